@@ -1,0 +1,83 @@
+package job
+
+import (
+	"context"
+	"fmt"
+	"io"
+)
+
+// Engine runs tasks in a site. It reads from the site's store and writes to it, and knows nothing of other sites.
+type Engine interface {
+	// Run runs one task to its end, and may be called for several at once. When ctx ends it stops all that it started.
+	// A *Failure is a result. Any other error is an abstention: it says nothing about the job.
+	Run(ctx context.Context, run Run) (Output, error)
+	// Forget frees what the engine kept for a job between its tasks. None of them is running.
+	Forget(id ID)
+}
+
+// Run is one attempt at a task.
+type Run struct {
+	Spec *Spec
+	Task Task
+	// Cloud and Site become GODWIT_CLOUD and GODWIT_SITE.
+	Cloud, Site string
+	// Fresh marks a disputed task, which must meet no state left by earlier ones.
+	Fresh bool
+	// Folder is a key prefix in the store that belongs to this attempt alone.
+	Folder string
+	// Chunk returns the store key of one chunk of an input or shipped file, after fetching it if need be.
+	Chunk func(ctx context.Context, chunk Blob) (key string, err error)
+	// Segments are a reduce's input, one for each map in order. The engine checks their digests as it reads them.
+	Segments []Piece
+	// Stderr takes what the task logs. It is safe for concurrent use and never fails.
+	Stderr io.Writer
+}
+
+// Output is what a task made.
+type Output struct {
+	// Pieces are a map's segments, by partition, or else the task's output files, by name.
+	Pieces []Piece
+	// Counters are the user's own. Replicas must agree on them.
+	Counters Counters
+	// Stats are Hadoop's built-in counters, which may differ between honest replicas.
+	Stats Counters
+}
+
+// Piece is a segment or an output file, and its place in the store.
+type Piece struct {
+	Part
+	Key    string `json:"key"`
+	Offset int64  `json:"offset,omitempty"`
+}
+
+// Part is what replicas must agree on about a piece.
+type Part struct {
+	// Name is an output file's path within the output folder. A segment has none.
+	Name string `json:"name,omitempty"`
+	Blob
+}
+
+// Failure means that the job's own code or data failed, as it would anywhere.
+type Failure struct {
+	Reason string
+}
+
+func (f *Failure) Error() string { return f.Reason }
+
+// Failf makes a Failure.
+func Failf(format string, args ...any) error { return &Failure{fmt.Sprintf(format, args...)} }
+
+// DamagedSegment means that one of a reduce's segments is missing from the store or is not what its digest says.
+type DamagedSegment struct {
+	Map int
+	Err error
+}
+
+func (d *DamagedSegment) Error() string {
+	return fmt.Sprintf("the segment from map %d is damaged: %v", d.Map, d.Err)
+}
+
+func (d *DamagedSegment) Unwrap() error { return d.Err }
+
+// PinnedEnv is set for every task unless the job says otherwise, so that replicas agree across differently set-up VMs.
+var PinnedEnv = []string{"LC_ALL=C.UTF-8", "TZ=UTC", "PYTHONHASHSEED=0", "PERL_HASH_SEED=0"}

@@ -1,0 +1,113 @@
+// Package job holds the types that every layer shares, and the engine interface.
+package job
+
+import (
+	"fmt"
+	"regexp"
+	"time"
+)
+
+// Limits on the shape of one job.
+const (
+	MaxMaps    = 200_000
+	MaxReduces = 20_000
+)
+
+// ID names a job the way Hadoop does, which is the only form that tools such as mrjob recognise.
+type ID string
+
+var idForm = regexp.MustCompile(`^job_\d{1,19}_\d{4}$`)
+
+// NewID names a job by its start and by a serial that tells simultaneous jobs apart.
+func NewID(now time.Time, serial int) ID {
+	return ID(fmt.Sprintf("job_%d_%04d", now.UnixMilli(), serial%10000))
+}
+
+// Valid reports whether id has the form of a job's name, and so is safe in a path.
+func (id ID) Valid() bool { return idForm.MatchString(string(id)) }
+
+// Header is what the operator signs and the ledger holds. It binds the bulky parts of a job by digest.
+type Header struct {
+	ID       ID      `json:"id"`
+	Name     string  `json:"name,omitempty"`
+	Runtime  Runtime `json:"runtime"`
+	Maps     int     `json:"maps"`
+	Reduces  int     `json:"reduces"`
+	Settings Blob    `json:"settings"`
+	Layout   Blob    `json:"layout"`
+	Output   string  `json:"output"`
+
+	Verify    Verify    `json:"verify"`
+	Assurance Assurance `json:"assurance"`
+	// SharedMachine says that every replica ran on one machine, so its faults were not independent.
+	SharedMachine bool `json:"shared_machine,omitempty"`
+
+	// Voters are the clouds, or VMs, that may run the job, best first.
+	Voters []string `json:"voters"`
+	// Batch is the most tasks in one node.
+	Batch int `json:"batch"`
+	// Stocked names the agents that were given the job's blobs before it was submitted.
+	Stocked []string `json:"stocked"`
+	// Client is the peer that submitted the job. While it stays, it is a last source of the blobs.
+	Client string `json:"client"`
+}
+
+// Runtime says what a site needs to run a job's tasks.
+type Runtime string
+
+// The runtimes.
+const (
+	// Streaming tasks run on any engine.
+	Streaming Runtime = "streaming"
+	// Java tasks need Hadoop's own classes.
+	Java Runtime = "java"
+)
+
+// Tasks is the number of maps and reduces together.
+func (h *Header) Tasks() int { return h.Maps + h.Reduces }
+
+// Final is the phase that writes the job's output.
+func (h *Header) Final() Phase {
+	if h.Reduces == 0 {
+		return Map
+	}
+	return Reduce
+}
+
+// Count is the number of tasks in a phase.
+func (h *Header) Count(phase Phase) int {
+	if phase == Map {
+		return h.Maps
+	}
+	return h.Reduces
+}
+
+// Has reports whether the task is one of this job's.
+func (h *Header) Has(task Task) bool { return task.Number >= 0 && task.Number < h.Count(task.Phase) }
+
+// Spec is a whole job, as an engine sees it.
+type Spec struct {
+	Header   Header
+	Settings Settings
+	Layout   Layout
+}
+
+// Settings may hold secrets, so a certificate carries only their digest.
+type Settings struct {
+	// Salt keeps a weak secret from being guessed from that digest.
+	Salt string `json:"salt"`
+	// Properties are Hadoop's, under their current names and with ${...} not yet expanded.
+	Properties map[string]string `json:"properties"`
+}
+
+// Draft is a job as a front end describes it. The client hashes its files, places it and signs it.
+type Draft struct {
+	Name       string
+	Runtime    Runtime
+	Properties map[string]string
+	// Layout has no chunk digests yet.
+	Layout  Layout
+	Reduces int
+	// Output is the absolute path of the output folder.
+	Output string
+}
