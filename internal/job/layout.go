@@ -19,6 +19,8 @@ type File struct {
 	Path     string    `json:"path"`
 	Size     int64     `json:"size"`
 	Modified time.Time `json:"modified,omitzero"`
+	// Home is the site whose file system holds the file. It is empty for a file that lives with the client.
+	Home string `json:"home,omitempty"`
 	// Chunks has the digest of each ChunkSize bytes, made at the file's home.
 	Chunks []Digest `json:"chunks,omitempty"`
 }
