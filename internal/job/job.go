@@ -63,6 +63,9 @@ const (
 	Java Runtime = "java"
 )
 
+// Kind implements trust.Statement.
+func (Header) Kind() string { return "job" }
+
 // Tasks is the number of maps and reduces together.
 func (h *Header) Tasks() int { return h.Maps + h.Reduces }
 

@@ -1,0 +1,78 @@
+package job
+
+import "time"
+
+// State is how far a job has come.
+type State string
+
+// The states. All after Verified are ends.
+const (
+	Running State = "running"
+	// Verified means that the output has its verdicts and waits to be published.
+	Verified         State = "verified"
+	Succeeded        State = "succeeded"
+	Failed           State = "failed"
+	Cancelled        State = "cancelled"
+	Unverified       State = "unverified"
+	Nondeterministic State = "nondeterministic"
+	Unavailable      State = "unavailable"
+)
+
+// Report is what users read about a job, while it runs and afterwards.
+type Report struct {
+	Job        ID             `json:"job"`
+	Name       string         `json:"name,omitempty"`
+	State      State          `json:"state"`
+	Assurance  Assurance      `json:"assurance"`
+	Output     string         `json:"output"`
+	Started    time.Time      `json:"started"`
+	Seconds    float64        `json:"seconds"`
+	Cost       Cost           `json:"cost"`
+	Tasks      TaskCounts     `json:"tasks"`
+	RunsBySite map[string]int `json:"runs_by_site"`
+	Outvoted   []string       `json:"outvoted"`
+	Migrations int            `json:"migrations"`
+	Spawned    int            `json:"spawned"`
+	// Counters are the user's, and verified. Stats are Hadoop's built-in ones, from one replica of each task.
+	Counters Counters `json:"counters"`
+	Stats    Counters `json:"hadoop_counters,omitempty"`
+	Error    *Problem `json:"error,omitempty"`
+}
+
+// Cost is in US dollars. Sites have no prices, so it is zero.
+type Cost struct {
+	Total    float64 `json:"total"`
+	VM       float64 `json:"vm"`
+	Transfer float64 `json:"transfer"`
+}
+
+// TaskCounts gives a job's size and progress. Runs counts every replica and re-run.
+type TaskCounts struct {
+	Maps        int `json:"maps"`
+	Reduces     int `json:"reduces"`
+	Runs        int `json:"runs"`
+	MapsDone    int `json:"maps_done"`
+	ReducesDone int `json:"reduces_done"`
+}
+
+// Problem says why a job did not succeed.
+type Problem struct {
+	Message string `json:"message"`
+	Task    *Task  `json:"task,omitempty"`
+	Site    string `json:"site,omitempty"`
+	Input   string `json:"input,omitempty"`
+	// Stderr is the end of what the task logged. The ledger never holds it: a client fetches it from the agent.
+	Stderr  string `json:"stderr,omitempty"`
+	Agent   string `json:"agent,omitempty"`
+	Attempt string `json:"attempt,omitempty"`
+	Advice  string `json:"advice,omitempty"`
+}
+
+// NewReport describes a job that has done nothing yet.
+func NewReport(header *Header, started time.Time) Report {
+	return Report{
+		Job: header.ID, Name: header.Name, State: Running, Assurance: header.Assurance, Output: header.Output, Started: started,
+		Tasks:      TaskCounts{Maps: header.Maps, Reduces: header.Reduces},
+		RunsBySite: map[string]int{}, Outvoted: []string{}, Counters: Counters{},
+	}
+}

@@ -1,0 +1,57 @@
+package ledger
+
+import (
+	"slices"
+
+	"godwit/internal/job"
+)
+
+// Board is one agent's view of the ledger. Like every view, it shares no memory that the ledger later changes.
+type Board struct {
+	Version uint64 `json:"version"`
+	// Joined is false for an agent that is unknown or was taken for lost.
+	Joined bool `json:"joined"`
+	// Jobs are all the open ones.
+	Jobs  []job.ID `json:"jobs"`
+	Owned []Offer  `json:"owned"`
+	// Open has the first few nodes of each job that the agent may claim, the most urgent first.
+	Open []Offer `json:"open"`
+}
+
+// Offer is a node and its job.
+type Offer struct {
+	Job job.ID `json:"job"`
+	Node
+}
+
+// Board makes an agent's view.
+func (s *State) Board(name string) Board {
+	agent := s.Agents[name]
+	board := Board{Version: s.Version, Joined: agent != nil && agent.Live()}
+	for _, j := range s.Jobs {
+		board.Jobs = append(board.Jobs, j.Header.ID)
+		if !board.Joined {
+			continue
+		}
+		// Disputes go first, so that a liar is excluded before it has spoilt more.
+		var disputed, others []Offer
+		for _, node := range j.Nodes {
+			switch {
+			case node.Owner == name:
+				board.Owned = append(board.Owned, j.offer(node))
+			case node.Fresh && len(disputed) < agent.Slots && j.offers(node, agent):
+				disputed = append(disputed, j.offer(node))
+			case !node.Fresh && len(others) < agent.Slots && j.offers(node, agent):
+				others = append(others, j.offer(node))
+			}
+		}
+		board.Open = slices.Concat(board.Open, disputed, others)
+	}
+	return board
+}
+
+func (j *Job) offer(node *Node) Offer {
+	offer := Offer{j.Header.ID, *node}
+	offer.Tasks = slices.Clone(node.Tasks)
+	return offer
+}

@@ -1,0 +1,103 @@
+package ledger
+
+import (
+	"slices"
+	"time"
+
+	"godwit/internal/job"
+)
+
+const (
+	// A run is overdue after overdueGrace plus overdueFactor times what the task took elsewhere.
+	overdueGrace  = 15 * time.Second
+	overdueFactor = 3
+	// returnGrace is how long a job that needs a lost voter waits for it, which covers an agent's restart.
+	returnGrace = 20 * time.Second
+	// disputeKept is how long a nondeterministic job's outputs wait for a client to compare them.
+	disputeKept = 24 * time.Hour
+)
+
+// NeedsTick reports whether the passing of time could change anything.
+func (s *State) NeedsTick(now time.Time) bool {
+	return slices.ContainsFunc(s.Jobs, func(j *Job) bool { return len(j.Nodes) > 0 || j.Stranded || j.expired(now) })
+}
+
+func (j *Job) expired(now time.Time) bool { return !j.Ended.IsZero() && now.Sub(j.Ended) > disputeKept }
+
+func (s *State) tick(silent []string, now time.Time) {
+	if len(silent) > 0 {
+		s.lose(silent, now)
+	}
+	for _, j := range slices.Clone(s.Jobs) {
+		if j.expired(now) {
+			s.shrink(j, now)
+		}
+		s.change(j, now, func(u *update) {
+			if u.markOverdue() || u.Stranded {
+				u.reviewAll()
+			}
+		})
+	}
+}
+
+// markOverdue gives up waiting for all the nodes of a voter that is late with one, and reports whether it found any.
+func (u *update) markOverdue() bool {
+	busy := map[string]bool{}
+	for _, node := range u.Nodes {
+		busy[node.Voter] = busy[node.Voter] || node.Owner != ""
+	}
+	late := map[string]bool{}
+	for _, node := range u.Nodes {
+		since := node.Since
+		if node.Owner == "" {
+			// A queued node is late only if its voter does nothing else for this job.
+			if busy[node.Voter] {
+				continue
+			}
+			since = slices.MaxFunc([]time.Time{since, u.Heard[node.Voter]}, time.Time.Compare)
+		}
+		if waited := u.now.Sub(since); !node.Overdue && !late[node.Voter] && waited > overdueGrace {
+			expected, known := u.expected(node.Tasks[0], node.Voter)
+			if known && waited > overdueGrace+overdueFactor*expected {
+				late[node.Voter] = true
+			}
+		}
+	}
+	for _, node := range u.Nodes {
+		if late[node.Voter] {
+			node.Overdue, u.replica(node.Replica).Overdue = true, true
+			if !slices.Contains(u.Slow, node.Voter) {
+				u.Slow = append(u.Slow, node.Voter)
+			}
+		}
+	}
+	return len(late) > 0
+}
+
+// expected is the least time that another voter took for a task. The ledger measured it, so a staller cannot inflate it.
+func (u *update) expected(id job.Task, voter string) (time.Duration, bool) {
+	var times []time.Duration
+	for _, r := range u.Replicas {
+		for _, run := range r.task(id).Runs {
+			if run.Voter != voter {
+				times = append(times, run.Took)
+			}
+		}
+	}
+	if len(times) > 0 {
+		return slices.Min(times), true
+	}
+	if u.Header.Verify.Faults > 0 {
+		return 0, false
+	}
+	// Without replication nobody else runs the task, so the longest of its phase must do.
+	longest, known := time.Duration(0), false
+	for _, r := range u.Replicas {
+		for i := range r.Tasks[id.Phase] {
+			for _, run := range r.Tasks[id.Phase][i].Runs {
+				longest, known = max(longest, run.Took), true
+			}
+		}
+	}
+	return longest, known
+}

@@ -1,0 +1,157 @@
+package ledger
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"godwit/internal/job"
+	"godwit/internal/verdict"
+)
+
+// spareRuns is how many runs of a task one voter may record beyond its rechecks, so that it cannot flood the ledger.
+const spareRuns = 2 * maxSetbacks
+
+func (u *update) progress(agent *Agent, progress *Progress) {
+	if !slices.Contains(u.Header.Voters, u.voter(agent)) {
+		return
+	}
+	for _, abstention := range progress.Abstentions {
+		node := u.node(abstention.Node)
+		if node != nil && node.Owner == agent.Agent && node.Epoch == abstention.Epoch && slices.Contains(node.Tasks, abstention.Task) {
+			u.finish(u.replica(node.Replica), abstention.Task, agent)
+			u.setBack(u.replica(node.Replica), abstention.Task, node.Voter, agent.Site+": "+abstention.Reason)
+		}
+	}
+	if progress.Attested == nil {
+		return
+	}
+	batch, err := progress.Attested.Batch.Peek()
+	if err != nil || batch.Job != u.Digest {
+		return
+	}
+	counted := false
+	for i := range batch.Attestations {
+		counted = u.attest(agent, &batch.Attestations[i]) || counted
+	}
+	if counted {
+		u.Batches = append(u.Batches, *progress.Attested)
+	}
+}
+
+// attest records one attestation of the batch that comes next in Job.Batches, and reports whether it counts.
+func (u *update) attest(agent *Agent, a *verdict.Attestation) bool {
+	voter, r := u.voter(agent), u.replica(a.Replica)
+	if r == nil || !u.wanted(r) || (r.Voter != "" && r.Voter != voter) || !u.Header.Has(a.Task) {
+		return false
+	}
+	task, holder := r.task(a.Task), Holder{agent.Agent, a.Attempt}
+	own := slices.DeleteFunc(slices.Clone(task.Runs), func(run Run) bool { return run.Voter != voter })
+	if len(own) > u.Header.Verify.Rechecks+spareRuns || slices.ContainsFunc(own, func(run Run) bool { return run.Holder == holder }) {
+		return false
+	}
+	took := u.finish(r, a.Task, agent)
+	if !r.fed(a) {
+		u.setBack(r, a.Task, voter, agent.Site+": the task's input was not the verified one")
+		return false
+	}
+	run := Run{Vote: verdict.Vote{Voter: voter, Result: a.Result()}, Holder: holder, Batch: len(u.Batches), Took: took}
+	task.Runs = append(task.Runs, run)
+	if task.Verdict == nil && u.ballot(r, a.Task).Decide().Action == verdict.Accept {
+		u.accept(r, agent, a)
+	}
+	switch {
+	case task.Verdict == nil:
+		u.review(r, a.Task)
+		return true
+	case task.has(run) && r.Stop == nil:
+		u.hold(r, a.Task)
+	case !task.Held:
+		u.setBack(r, a.Task, voter, agent.Site+": lost output came out differently when it was made again")
+	}
+	u.outvote(verdict.Outvoted(task.votes(), *task.Verdict))
+	u.openReduces(r)
+	return true
+}
+
+// fed reports whether a task read what it should have. A reduce that did not is void: neither vote nor evidence.
+func (r *Replica) fed(a *verdict.Attestation) bool {
+	if a.Task.Phase == job.Map {
+		return a.Inputs == job.Digest{}
+	}
+	return a.Inputs == r.Inputs && r.Inputs != job.Digest{}
+}
+
+// finish counts a run and frees its voter from owing it. It returns how long the ledger saw it take.
+func (u *update) finish(r *Replica, id job.Task, agent *Agent) time.Duration {
+	voter, since := u.voter(agent), u.Report.Started
+	u.release(r, id, func(node *Node) bool {
+		if node.Voter == voter {
+			since, node.Since = node.Since, u.now
+		}
+		return node.Voter == voter
+	})
+	u.Heard[voter] = u.now
+	u.Report.Tasks.Runs++
+	u.Report.RunsBySite[agent.Site]++
+	return u.now.Sub(since)
+}
+
+func (u *update) setBack(r *Replica, id job.Task, voter, excuse string) {
+	task := r.task(id)
+	task.Setbacks, task.Excuse = append(task.Setbacks, voter), excuse
+	u.review(r, id)
+}
+
+// accept makes the result of an attestation the task's verdict.
+func (u *update) accept(r *Replica, agent *Agent, a *verdict.Attestation) {
+	task, result := r.task(a.Task), a.Result()
+	task.Verdict, task.Root = &result, a.Root
+	r.Counters.Merge(a.Counters)
+	r.Stats.Merge(a.Stats)
+	if a.Failure != nil {
+		r.Stop = failed(agent, a)
+	}
+}
+
+func (u *update) hold(r *Replica, id job.Task) {
+	if task := r.task(id); !task.Held {
+		task.Held = true
+		r.Held[id.Phase]++
+	}
+	u.release(r, id, func(*Node) bool { return true })
+}
+
+// missing strikes out holders that did not deliver. The reporter is nil when it is a client.
+func (u *update) missing(reporter *Agent, holders map[job.Task][]Holder) {
+	if reporter != nil && !slices.Contains(u.able, u.voter(reporter)) {
+		return
+	}
+	ids := slices.SortedFunc(maps.Keys(holders), func(a, b job.Task) int {
+		return cmp.Or(cmp.Compare(a.Phase, b.Phase), cmp.Compare(a.Number, b.Number))
+	})
+	for _, r := range u.Replicas {
+		for _, id := range ids {
+			// Agents read only map output, and only that of a replica they are part of.
+			if u.Header.Has(id) && (reporter == nil || (id.Phase != u.Header.Final() && (r.Voter == "" || r.Voter == u.voter(reporter)))) {
+				u.strike(r, id, holders[id])
+			}
+		}
+	}
+}
+
+func (u *update) strike(r *Replica, id job.Task, holders []Holder) {
+	task := r.task(id)
+	for i, run := range task.Runs {
+		if task.has(run) && slices.Contains(holders, run.Holder) {
+			task.Runs[i].Lost = true
+			task.Setbacks, task.Excuse = append(task.Setbacks, run.Voter), run.Agent+" did not deliver its output"
+		}
+	}
+	if task.Held && !slices.ContainsFunc(task.Runs, task.has) {
+		task.Held = false
+		r.Held[id.Phase]--
+		u.review(r, id)
+	}
+}

@@ -1,0 +1,237 @@
+// Package ledger is the state machine that the keepers replicate: agents, jobs, node ownership and verdicts.
+// It does no I/O and reads no clock. It checks no signature either: a lying leader could skip that, so every reader does.
+package ledger
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"godwit/internal/job"
+	"godwit/internal/trust"
+	"godwit/internal/verdict"
+)
+
+// Format is the version of log entries and snapshots.
+const Format = 1
+
+// keptReports bounds the history of closed jobs.
+const keptReports = 1000
+
+// State is the whole ledger.
+type State struct {
+	Format int `json:"format"`
+	// Version is the log index of the last command applied.
+	Version uint64            `json:"version"`
+	Agents  map[string]*Agent `json:"agents"`
+	// Jobs are open, oldest first. A job shrinks to its report when it closes.
+	Jobs    []*Job       `json:"jobs"`
+	Reports []job.Report `json:"reports"`
+}
+
+// Agent is one VM's daemon.
+type Agent struct {
+	trust.Member
+	// Address is a libp2p multiaddress.
+	Address  string        `json:"address"`
+	Metrics  string        `json:"metrics"`
+	PID      int           `json:"pid"`
+	Slots    int           `json:"slots"`
+	Runtimes []job.Runtime `json:"runtimes"`
+	// Local marks an agent of the local provider.
+	Local bool `json:"local,omitempty"`
+	// Lost is when the leader stopped hearing from it.
+	Lost time.Time `json:"lost,omitzero"`
+}
+
+// Live reports whether the leader still hears from the agent.
+func (a *Agent) Live() bool { return a.Lost.IsZero() }
+
+// Runs reports whether the agent has what a job's tasks need.
+func (a *Agent) Runs(runtime job.Runtime) bool { return slices.Contains(a.Runtimes, runtime) }
+
+// Job is an open job.
+type Job struct {
+	Signed trust.Signed[job.Header] `json:"signed"`
+	Header job.Header               `json:"header"`
+	// Digest is that of Signed, which attestations name.
+	Digest job.Digest `json:"digest"`
+	// Report holds what is counted as the job goes, and its error once it has one.
+	Report job.Report `json:"report"`
+	// Ended is when a job that is still open stopped running, or zero.
+	Ended time.Time `json:"ended,omitzero"`
+
+	// Replicas has one entry, shared by all voters, unless the job is voted on as a whole. Then Whole has those votes.
+	Replicas []*Replica `json:"replicas"`
+	Whole    Poll       `json:"whole,omitzero"`
+	// Nodes are the batches of tasks still owed, by rising id.
+	Nodes    []*Node               `json:"nodes"`
+	LastNode int                   `json:"last_node"`
+	Batches  []verdict.SignedBatch `json:"batches"`
+
+	// Slow voters have been overdue, and are asked last.
+	Slow []string `json:"slow,omitempty"`
+	// Heard is when each voter last claimed a node or finished a task.
+	Heard map[string]time.Time `json:"heard"`
+	// Stranded marks a job that would be given up, were a lost voter not allowed time to come back.
+	Stranded bool `json:"stranded,omitempty"`
+}
+
+// Replica is a run of the whole job.
+type Replica struct {
+	// Voter and Number are zero in the shared replica.
+	Voter  string `json:"voter,omitempty"`
+	Number int    `json:"number,omitempty"`
+	Fresh  bool   `json:"fresh,omitempty"`
+	// Tasks and Held are by phase. Held counts the tasks whose verified output some agent has.
+	Tasks [2][]Task `json:"tasks"`
+	Held  [2]int    `json:"held"`
+	// Inputs is set when every map has a verdict, which opens the reduces.
+	Inputs   job.Digest   `json:"inputs,omitzero"`
+	Counters job.Counters `json:"counters,omitempty"`
+	Stats    job.Counters `json:"stats,omitempty"`
+	// Stop is why the replica cannot finish.
+	Stop *Stop `json:"stop,omitempty"`
+
+	// Result is a voter's own replica's vote. Once it has voted or abstained it is Over.
+	Result  *verdict.Result `json:"result,omitempty"`
+	Over    bool            `json:"over,omitempty"`
+	Overdue bool            `json:"overdue,omitempty"`
+}
+
+// Stop is a bad end.
+type Stop struct {
+	State   job.State   `json:"state"`
+	Problem job.Problem `json:"problem"`
+}
+
+// Poll is the voting on a task or on a whole job.
+type Poll struct {
+	Verdict *verdict.Result `json:"verdict,omitempty"`
+	// Setbacks names a voter each time that it abstained or lost its output. Excuse is the last reason given.
+	Setbacks []string `json:"setbacks,omitempty"`
+	Excuse   string   `json:"excuse,omitempty"`
+}
+
+// Task is one task within a replica.
+type Task struct {
+	Poll
+	Runs []Run `json:"runs,omitempty"`
+	// Nodes are the ids of the nodes that still owe this task, at most one for each voter.
+	Nodes []int `json:"nodes,omitempty"`
+	// Root is that of the verdict, and Held says that an agent has that output.
+	Root job.Digest `json:"root,omitzero"`
+	Held bool       `json:"held,omitempty"`
+}
+
+// Run is one attestation that counted.
+type Run struct {
+	verdict.Vote
+	Holder
+	// Batch is an index into Job.Batches.
+	Batch int           `json:"batch"`
+	Took  time.Duration `json:"took"`
+	Lost  bool          `json:"lost,omitempty"`
+}
+
+// Holder says where a run's output is.
+type Holder struct {
+	Agent   string `json:"agent"`
+	Attempt string `json:"attempt"`
+}
+
+// Node is a batch of one voter's tasks of one phase. Its owner runs them in order.
+type Node struct {
+	ID      int        `json:"id"`
+	Replica int        `json:"replica,omitempty"`
+	Voter   string     `json:"voter"`
+	Tasks   []job.Task `json:"tasks"`
+	// Fresh marks a disputed task.
+	Fresh bool `json:"fresh,omitempty"`
+	// Epoch rises with every change of Owner, so a claim made on an old view fails.
+	Owner string `json:"owner,omitempty"`
+	Epoch int    `json:"epoch"`
+	// Since is when the node was opened or claimed, or last finished a task.
+	Since   time.Time `json:"since"`
+	Overdue bool      `json:"overdue,omitempty"`
+}
+
+// New returns an empty ledger.
+func New() *State { return &State{Format: Format, Agents: map[string]*Agent{}} }
+
+// Snapshot serialises the ledger.
+func (s *State) Snapshot() ([]byte, error) { return json.Marshal(s) }
+
+// Restore reads a snapshot.
+func Restore(snapshot io.Reader) (*State, error) {
+	state := New()
+	if err := json.NewDecoder(snapshot).Decode(state); err != nil {
+		return nil, fmt.Errorf("reading the ledger's snapshot: %w", err)
+	}
+	return state, CheckFormat(state.Format)
+}
+
+// CheckFormat refuses a snapshot or log entry from a later release.
+func CheckFormat(format int) error {
+	if format != Format {
+		return fmt.Errorf("the ledger has format %d, but this release reads format %d; upgrade Godwit", format, Format)
+	}
+	return nil
+}
+
+func (s *State) job(id job.ID) *Job {
+	if i := slices.IndexFunc(s.Jobs, func(j *Job) bool { return j.Header.ID == id }); i >= 0 {
+		return s.Jobs[i]
+	}
+	return nil
+}
+
+func (s *State) report(id job.ID) *job.Report {
+	if i := slices.IndexFunc(s.Reports, func(r job.Report) bool { return r.Job == id }); i >= 0 {
+		return &s.Reports[i]
+	}
+	return nil
+}
+
+func (j *Job) voter(agent *Agent) string { return j.Header.Verify.Voter(agent.Cloud, agent.Agent) }
+
+func (j *Job) byJob() bool { return j.Header.Verify.Granularity == job.ByJob }
+
+func (j *Job) replica(number int) *Replica {
+	if i := slices.IndexFunc(j.Replicas, func(r *Replica) bool { return r.Number == number }); i >= 0 {
+		return j.Replicas[i]
+	}
+	return nil
+}
+
+func (j *Job) node(id int) *Node {
+	if i, found := slices.BinarySearchFunc(j.Nodes, id, func(n *Node, id int) int { return n.ID - id }); found {
+		return j.Nodes[i]
+	}
+	return nil
+}
+
+func (r *Replica) task(task job.Task) *Task { return &r.Tasks[task.Phase][task.Number] }
+
+func (r *Replica) holds(phase job.Phase) bool { return r.Held[phase] == len(r.Tasks[phase]) }
+
+func (r *Replica) roots(phase job.Phase) []job.Digest {
+	roots := make([]job.Digest, len(r.Tasks[phase]))
+	for i := range roots {
+		roots[i] = r.Tasks[phase][i].Root
+	}
+	return roots
+}
+
+func (t *Task) votes() []verdict.Vote {
+	votes := make([]verdict.Vote, len(t.Runs))
+	for i, run := range t.Runs {
+		votes[i] = run.Vote
+	}
+	return votes
+}
+
+// has reports whether a run left the verified output, and still holds it.
+func (t *Task) has(run Run) bool { return t.Verdict != nil && run.Result == *t.Verdict && !run.Lost }

@@ -1,0 +1,175 @@
+package ledger
+
+import (
+	"slices"
+	"time"
+
+	"godwit/internal/job"
+	"godwit/internal/verdict"
+)
+
+// maxSetbacks is how often a voter may abstain on one task, or lose its output, before it is not asked again.
+const maxSetbacks = 4
+
+// update is one command's work on one running job.
+type update struct {
+	*Job
+	state *State
+	now   time.Time
+	// able and mayReturn are State.voters.
+	able      []string
+	mayReturn bool
+	// filling has the nodes opened by this command that have room for more tasks.
+	filling map[nodeKind]*Node
+	stop    *Stop
+}
+
+// change applies edit to a job if that is still running, then draws the consequences for the job as a whole.
+func (s *State) change(j *Job, now time.Time, edit func(*update)) {
+	if j == nil || !j.Ended.IsZero() {
+		return
+	}
+	u := &update{Job: j, state: s, now: now, filling: map[nodeKind]*Node{}}
+	u.able, u.mayReturn = s.voters(j, now)
+	edit(u)
+	if j.byJob() {
+		u.reviewWhole()
+	} else {
+		u.stop = j.Replicas[0].Stop
+	}
+	j.Nodes = slices.DeleteFunc(j.Nodes, func(node *Node) bool { return len(node.Tasks) == 0 })
+	if u.stop == nil {
+		return
+	}
+	j.Report.State, j.Report.Error, j.Ended, j.Nodes = u.stop.State, &u.stop.Problem, now, nil
+	// The outputs that differ are kept until a client has compared them.
+	if u.stop.State != job.Nondeterministic {
+		s.shrink(j, now)
+	}
+}
+
+func (u *update) startReplica(voter string, fresh bool) {
+	r := &Replica{Voter: voter, Fresh: fresh, Tasks: [2][]Task{make([]Task, u.Header.Maps), make([]Task, u.Header.Reduces)}}
+	if voter != "" {
+		r.Number = len(u.Replicas) + 1
+	}
+	u.Replicas = append(u.Replicas, r)
+	u.reviewPhase(r, job.Map)
+	u.openReduces(r)
+}
+
+// openReduces starts the second phase once every map has a verdict.
+func (u *update) openReduces(r *Replica) {
+	if r.Inputs == (job.Digest{}) && r.holds(job.Map) {
+		r.Inputs = verdict.InputsOf(r.roots(job.Map))
+		u.reviewPhase(r, job.Reduce)
+	}
+}
+
+func (u *update) reviewAll() {
+	u.Stranded = false
+	for _, r := range u.Replicas {
+		u.reviewPhase(r, job.Map)
+		u.reviewPhase(r, job.Reduce)
+	}
+}
+
+func (u *update) reviewPhase(r *Replica, phase job.Phase) {
+	for number := range r.Tasks[phase] {
+		u.review(r, job.Task{Phase: phase, Number: number})
+	}
+}
+
+// review opens the runs that a task lacks, or stops its replica.
+func (u *update) review(r *Replica, id job.Task) {
+	task := r.task(id)
+	if !u.wanted(r) || task.Held || (id.Phase == job.Reduce && r.Inputs == job.Digest{}) {
+		return
+	}
+	ballot := u.ballot(r, id)
+	if task.Verdict != nil {
+		// Lost output needs just one voter, since the verdict says what it must be.
+		ballot.Faults, ballot.Votes = 0, nil
+	}
+	switch decision := ballot.Decide(); decision.Action {
+	case verdict.Add, verdict.Recheck:
+		for _, voter := range decision.Voters {
+			u.assign(r, id, voter, r.Fresh || decision.Action == verdict.Recheck)
+		}
+	case verdict.StopNondeterministic:
+		r.Stop = u.nondeterministic(&id)
+	case verdict.StopUnverified:
+		if u.mayReturn && r.Voter == "" {
+			u.Stranded = true
+		} else {
+			r.Stop = u.unverified(&id, &task.Poll)
+		}
+	}
+}
+
+func (u *update) ballot(r *Replica, id job.Task) verdict.Ballot {
+	task := r.task(id)
+	ballot := verdict.Ballot{Votes: task.votes(), Outvoted: u.Report.Outvoted}
+	able := u.able
+	if r.Voter != "" {
+		able = slices.DeleteFunc(slices.Clone(able), func(voter string) bool { return voter != r.Voter })
+	} else {
+		ballot.Faults, ballot.Rechecks = u.Header.Verify.Faults, u.Header.Verify.Rechecks
+	}
+	if u.Header.Verify.Across == job.AcrossVMs && len(able) > 0 {
+		// Moving data between one cloud's VMs is free, so they all take turns.
+		turn := id.Number / u.Header.Batch * (ballot.Faults + 1) % len(able)
+		able = slices.Concat(able[turn:], able[:turn])
+	}
+	ballot.Able = u.rank(able, &task.Poll)
+	for _, nodeID := range task.Nodes {
+		if node := u.node(nodeID); node.Overdue {
+			ballot.Overdue = append(ballot.Overdue, node.Voter)
+		} else {
+			ballot.Running = append(ballot.Running, node.Voter)
+		}
+	}
+	return ballot
+}
+
+// rank puts slow voters last. One setback is forgiven, since a retry in place moves no data.
+func (u *update) rank(able []string, poll *Poll) []string {
+	if len(poll.Setbacks)+len(u.Slow) == 0 {
+		return able
+	}
+	setbacks := map[string]int{}
+	for _, voter := range poll.Setbacks {
+		setbacks[voter]++
+	}
+	penalty := func(voter string) int {
+		if slices.Contains(u.Slow, voter) {
+			return maxSetbacks
+		}
+		return setbacks[voter] / 2
+	}
+	ranked := slices.DeleteFunc(slices.Clone(able), func(voter string) bool { return setbacks[voter] >= maxSetbacks })
+	slices.SortStableFunc(ranked, func(a, b string) int { return penalty(a) - penalty(b) })
+	return ranked
+}
+
+// outvote gives the voters no more of this job.
+func (u *update) outvote(voters []string) {
+	voters = slices.DeleteFunc(voters, func(voter string) bool { return slices.Contains(u.Report.Outvoted, voter) })
+	if len(voters) == 0 {
+		return
+	}
+	u.Report.Outvoted = append(u.Report.Outvoted, voters...)
+	u.able, u.mayReturn = u.state.voters(u.Job, u.now)
+	u.withdraw(func(node *Node) bool { return slices.Contains(voters, node.Voter) })
+	u.reviewAll()
+}
+
+// wanted reports whether a replica's tasks are still worth running.
+func (j *Job) wanted(r *Replica) bool {
+	return r.Stop == nil && (j.Whole.Verdict == nil || j.agrees(r))
+}
+
+// agrees reports whether a replica's output may be published once it is complete.
+func (j *Job) agrees(r *Replica) bool {
+	return !j.byJob() || (j.Whole.Verdict != nil && r.Result != nil && *r.Result == *j.Whole.Verdict)
+}

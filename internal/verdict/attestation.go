@@ -1,0 +1,90 @@
+package verdict
+
+import (
+	"encoding/json"
+	"errors"
+
+	"godwit/internal/job"
+	"godwit/internal/trust"
+)
+
+// Attestation is an agent's claim that a task, on these inputs, gave this result.
+type Attestation struct {
+	Task job.Task `json:"task"`
+	// Replica numbers a voter's run of the whole job. It is 0 when each task is voted on.
+	Replica int `json:"replica,omitempty"`
+	// Inputs is a reduce's InputsOf the maps that it read. A map's inputs are bound by the job.
+	Inputs job.Digest `json:"inputs,omitzero"`
+	// Root is the Merkle root of the task's parts.
+	Root     job.Digest   `json:"root,omitzero"`
+	Counters job.Counters `json:"counters,omitempty"`
+	// Failure, if set, makes the result Failed. Its words are not compared.
+	Failure *Failure `json:"failure,omitempty"`
+
+	// Attempt names the output in the agent's store. Neither it nor Stats is compared.
+	Attempt string       `json:"attempt"`
+	Stats   job.Counters `json:"stats,omitempty"`
+}
+
+// Failure says how a job's own code failed.
+type Failure struct {
+	Reason string `json:"reason"`
+	Input  string `json:"input,omitempty"`
+}
+
+// Result is what the attestation votes for.
+func (a *Attestation) Result() Result {
+	if a.Failure != nil {
+		return Failed
+	}
+	return ResultOf([]job.Digest{a.Root}, a.Counters)
+}
+
+// ResultOf digests the roots of one task, or of all of a job's final tasks, with the counters that go with them.
+func ResultOf(roots []job.Digest, counters job.Counters) Result {
+	sum := job.NewHasher()
+	for _, root := range roots {
+		_, _ = sum.Write(root[:])
+	}
+	if len(counters) > 0 {
+		_ = json.NewEncoder(sum).Encode(counters) // It sorts the names, and cannot fail on them.
+	}
+	return sum.Blob().Digest
+}
+
+// InputsOf digests the roots of all of a job's maps, in order.
+func InputsOf(roots []job.Digest) job.Digest { return ResultOf(roots, nil) }
+
+// Batch is the attestations that one agent signs at once.
+type Batch struct {
+	// Job is the digest of the signed header, which binds the code, the settings and the input.
+	Job          job.Digest    `json:"job"`
+	Attestations []Attestation `json:"attestations"`
+}
+
+// Kind implements trust.Statement.
+func (Batch) Kind() string { return "attestations" }
+
+// SignedBatch is a batch with the credential of the agent that signed it.
+type SignedBatch struct {
+	Signer trust.Credential    `json:"signer"`
+	Batch  trust.Signed[Batch] `json:"batch"`
+}
+
+// SignBatch signs a batch as the agent self.
+func SignBatch(self trust.Identity, batch Batch) SignedBatch {
+	return SignedBatch{Signer: self.Credential, Batch: trust.Sign(self.Key, batch)}
+}
+
+// Open checks that a certified agent signed the batch.
+func (s SignedBatch) Open(authority *trust.Authority) (trust.Member, Batch, error) {
+	signer, err := authority.Admit(s.Signer)
+	if err != nil {
+		return signer, Batch{}, err
+	}
+	if signer.Operator {
+		return signer, Batch{}, errors.New("only agents attest")
+	}
+	batch, err := s.Batch.Open(signer.Key)
+	return signer, batch, err
+}

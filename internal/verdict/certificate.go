@@ -1,0 +1,75 @@
+package verdict
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"godwit/internal/job"
+	"godwit/internal/trust"
+)
+
+const certificateFormat = 1
+
+// Certificate proves an output with no cluster running. It needs no signature of its own: all of it is bound by the proof's.
+type Certificate struct {
+	Format int `json:"format"`
+	Proof
+	// Layout is the job's input and code, with their hashes, as the header's digest binds them.
+	Layout json.RawMessage `json:"layout"`
+	// Outputs has the files of each final task.
+	Outputs [][]job.Part `json:"outputs"`
+}
+
+// Certified is what a sound certificate establishes.
+type Certified struct {
+	Header job.Header
+	Outcome
+	Files []job.Part
+}
+
+// ErrUntrusted means that the job was not signed by a trusted operator.
+var ErrUntrusted = errors.New("the certificate is altered, or its signers are not trusted")
+
+// NewCertificate renders a certificate.
+func NewCertificate(proof Proof, layout []byte, outputs [][]job.Part) ([]byte, error) {
+	text, err := json.MarshalIndent(Certificate{certificateFormat, proof, layout, outputs}, "", " ")
+	return append(text, '\n'), err
+}
+
+// CheckCertificate checks a certificate against the operators that the caller trusts.
+func CheckCertificate(text []byte, trusted []trust.PublicKey) (Certified, error) {
+	var certificate Certificate
+	if err := json.Unmarshal(text, &certificate); err != nil {
+		return Certified{}, fmt.Errorf("the certificate is damaged: %w", err)
+	}
+	if certificate.Format != certificateFormat {
+		return Certified{}, fmt.Errorf("the certificate has format %d, which this release does not know", certificate.Format)
+	}
+	operator := slices.IndexFunc(trusted, func(key trust.PublicKey) bool {
+		_, err := certificate.Job.Open(key)
+		return err == nil
+	})
+	if operator < 0 {
+		return Certified{}, ErrUntrusted
+	}
+	testimony, err := certificate.Open(trust.NewAuthority(trusted[operator]))
+	if err != nil {
+		return Certified{}, err
+	}
+	outcome, err := testimony.Outcome()
+	if err != nil {
+		return Certified{}, err
+	}
+	var layout bytes.Buffer
+	if json.Compact(&layout, certificate.Layout) != nil || job.BlobOf(layout.Bytes()) != testimony.Header.Layout {
+		return Certified{}, errors.New("the certificate's list of inputs is not the one that was signed")
+	}
+	signed := func(parts []job.Part, root job.Digest) bool { return job.NewTree(parts).Root() == root }
+	if !slices.EqualFunc(certificate.Outputs, outcome.Roots, signed) {
+		return Certified{}, errors.New("the certificate's list of outputs is not the one that was attested")
+	}
+	return Certified{testimony.Header, outcome, slices.Concat(certificate.Outputs...)}, nil
+}

@@ -1,0 +1,150 @@
+package verdict
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"godwit/internal/job"
+	"godwit/internal/trust"
+)
+
+// Proof is a job and attestations of its tasks. It convinces on its own, whoever delivers it.
+type Proof struct {
+	Job     trust.Signed[job.Header] `json:"job"`
+	Batches []SignedBatch            `json:"attestations"`
+}
+
+// Replica is one voter's run of a whole job. The zero Replica is the one run that all share when each task is voted on.
+type Replica struct {
+	Voter  string
+	Number int
+}
+
+// Testimony is a proof whose signatures have been checked.
+type Testimony struct {
+	Header job.Header
+	claims map[Replica]map[job.Task][]claim
+}
+
+type claim struct {
+	Vote
+	*Attestation
+}
+
+// Outcome is what a verified job came to.
+type Outcome struct {
+	// Roots has the Merkle root of each final task's files.
+	Roots    []job.Digest
+	Counters job.Counters
+	// Signers are the voters behind the verdicts.
+	Signers []string
+}
+
+// Open checks every signature in a proof.
+func (p Proof) Open(authority *trust.Authority) (*Testimony, error) {
+	header, err := authority.Job(p.Job)
+	if err != nil {
+		return nil, err
+	}
+	testimony := &Testimony{Header: header, claims: map[Replica]map[job.Task][]claim{}}
+	digest := p.Job.Digest()
+	for _, signed := range p.Batches {
+		signer, batch, err := signed.Open(authority)
+		if err != nil {
+			return nil, fmt.Errorf("an attestation is not to be trusted: %w", err)
+		}
+		voter := header.Verify.Voter(signer.Cloud, signer.Agent)
+		if batch.Job != digest || !slices.Contains(header.Voters, voter) {
+			return nil, fmt.Errorf("an attestation from %s does not belong to %s", signer.Agent, header.ID)
+		}
+		for i := range batch.Attestations {
+			testimony.add(voter, &batch.Attestations[i])
+		}
+	}
+	return testimony, nil
+}
+
+func (t *Testimony) add(voter string, attestation *Attestation) {
+	var replica Replica
+	if t.Header.Verify.Granularity == job.ByJob {
+		replica = Replica{voter, attestation.Replica}
+	}
+	if t.claims[replica] == nil {
+		t.claims[replica] = map[job.Task][]claim{}
+	}
+	tasks := t.claims[replica]
+	tasks[attestation.Task] = append(tasks[attestation.Task], claim{Vote{voter, attestation.Result()}, attestation})
+}
+
+// Maps returns the roots that a replica's reduces may read.
+func (t *Testimony) Maps(replica Replica) ([]job.Digest, error) {
+	var outcome Outcome
+	err := t.phase(replica, job.Map, job.Digest{}, &outcome)
+	return outcome.Roots, err
+}
+
+// Outcome returns the job's verified result.
+func (t *Testimony) Outcome() (Outcome, error) {
+	if t.Header.Verify.Granularity == job.ByTask || t.Header.Tasks() == 0 {
+		return t.replica(Replica{})
+	}
+	var votes []Vote
+	outcomes := map[Result]Outcome{}
+	for replica := range t.claims {
+		if outcome, err := t.replica(replica); err == nil {
+			result := ResultOf(outcome.Roots, outcome.Counters)
+			votes, outcomes[result] = append(votes, Vote{replica.Voter, result}), outcome
+		}
+	}
+	best, support, _ := leading(votes)
+	if support <= t.Header.Verify.Faults {
+		return Outcome{}, errors.New("too few replicas of the job agree")
+	}
+	outcome := outcomes[best]
+	outcome.Signers = voters(votes, func(v Vote) bool { return v.Result == best })
+	slices.Sort(outcome.Signers)
+	return outcome, nil
+}
+
+func (t *Testimony) replica(replica Replica) (Outcome, error) {
+	var outcome Outcome
+	err := t.phase(replica, job.Map, job.Digest{}, &outcome)
+	if err == nil && t.Header.Reduces > 0 {
+		err = t.phase(replica, job.Reduce, InputsOf(outcome.Roots), &outcome)
+	}
+	slices.Sort(outcome.Signers)
+	return outcome, err
+}
+
+// phase adds one phase's verdicts to outcome, and replaces its roots. A claim about other inputs is void.
+func (t *Testimony) phase(replica Replica, phase job.Phase, inputs job.Digest, outcome *Outcome) error {
+	faults := t.Header.Verify.Faults
+	if replica != (Replica{}) {
+		faults = 0
+	}
+	outcome.Roots = make([]job.Digest, t.Header.Count(phase))
+	for number := range outcome.Roots {
+		task := job.Task{Phase: phase, Number: number}
+		claims := slices.DeleteFunc(slices.Clone(t.claims[replica][task]), func(c claim) bool {
+			return c.Inputs != inputs || c.Failure != nil
+		})
+		votes := make([]Vote, len(claims))
+		for i, c := range claims {
+			votes[i] = c.Vote
+		}
+		best, support, _ := leading(votes)
+		if support <= faults {
+			return fmt.Errorf("task %s has %d matching attestations and needs %d", task, support, faults+1)
+		}
+		claims = slices.DeleteFunc(claims, func(c claim) bool { return c.Vote.Result != best })
+		outcome.Roots[number] = claims[0].Root
+		outcome.Counters.Merge(claims[0].Counters)
+		for _, c := range claims {
+			if !slices.Contains(outcome.Signers, c.Voter) {
+				outcome.Signers = append(outcome.Signers, c.Voter)
+			}
+		}
+	}
+	return nil
+}

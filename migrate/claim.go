@@ -1,0 +1,27 @@
+// Package migrate is an agent's policy: which work it takes. It does no I/O.
+package migrate
+
+import (
+	"slices"
+
+	"godwit/internal/job"
+	"godwit/internal/ledger"
+)
+
+// Claims fills an agent's free slots from its board. Each slot goes to the job that has the fewest here,
+// so a short job need not wait for a long one to end.
+func Claims(board ledger.Board, slots int) []ledger.Claim {
+	held := map[job.ID]int{}
+	for _, offer := range board.Owned {
+		held[offer.Job]++
+	}
+	open := slices.Clone(board.Open)
+	var claims []ledger.Claim
+	for free := slots - len(board.Owned); free > 0 && len(open) > 0; free-- {
+		pick := slices.MinFunc(open, func(a, b ledger.Offer) int { return held[a.Job] - held[b.Job] })
+		open = slices.DeleteFunc(open, func(other ledger.Offer) bool { return other.Job == pick.Job && other.ID == pick.ID })
+		claims = append(claims, ledger.Claim{Job: pick.Job, Node: pick.ID, Epoch: pick.Epoch})
+		held[pick.Job]++
+	}
+	return claims
+}
