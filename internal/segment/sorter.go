@@ -7,6 +7,7 @@ type Sorter struct {
 	partition  func(key []byte) int
 	buffer     *buffer
 	rank       []byte
+	records    uint64
 	spills     spool
 	// runs has each partition's spilled segments.
 	runs [][]Source
@@ -22,6 +23,7 @@ func NewSorter(config Config, partitions int, partition func(key []byte) int) *S
 // Add is an Emit.
 func (s *Sorter) Add(key, value []byte, count uint64) error {
 	b := s.buffer
+	s.records += count
 	if b.repeats.absorb(b.arena, key, value, count) {
 		return nil
 	}
@@ -46,6 +48,9 @@ func (s *Sorter) Add(key, value []byte, count uint64) error {
 	}
 	return nil
 }
+
+// Records is the number added.
+func (s *Sorter) Records() uint64 { return s.records }
 
 func (s *Sorter) firstPlace() place {
 	if s.config.Order == nil {

@@ -1,0 +1,38 @@
+package conf
+
+import (
+	"cmp"
+	"encoding/xml"
+	"fmt"
+	"os"
+	"strings"
+)
+
+// ReadFile reads a configuration in Hadoop's XML form, and gives the properties their current names.
+func ReadFile(path string) (map[string]string, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	var file struct {
+		XMLName    xml.Name `xml:"configuration"`
+		Properties []struct {
+			Name      string `xml:"name"`
+			Value     string `xml:"value"`
+			NameAttr  string `xml:"name,attr"`
+			ValueAttr string `xml:"value,attr"`
+		} `xml:"property"`
+		Includes []struct{} `xml:"include"`
+	}
+	if err := xml.Unmarshal(data, &file); err != nil {
+		return nil, fmt.Errorf("%s is not a Hadoop configuration: %w", path, err)
+	}
+	if len(file.Includes) > 0 {
+		return nil, fmt.Errorf("%s includes other files; give each of them its own -conf", path)
+	}
+	properties := map[string]string{}
+	for _, p := range file.Properties {
+		properties[Current(strings.TrimSpace(cmp.Or(p.Name, p.NameAttr)))] = cmp.Or(p.Value, p.ValueAttr)
+	}
+	return properties, nil
+}

@@ -1,0 +1,115 @@
+package input
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+	"syscall"
+
+	"godwit/internal/store"
+)
+
+// Match is a file or folder and its absolute path.
+type Match struct {
+	Path string
+	store.Entry
+}
+
+const maxAlternatives = 100_000
+
+// Glob returns what a path or pattern names, in order of path. A relative one starts at dir.
+func Glob(source store.Source, dir, pattern string) ([]Match, error) {
+	start, rest := anchor(dir, pattern)
+	alternatives, err := expandBraces(nil, rest)
+	if err != nil {
+		return nil, fmt.Errorf("the pattern %.200q %w", pattern, err)
+	}
+	var matches []Match
+	for _, alternative := range alternatives {
+		found, err := walk(source, start, strings.Split(path.Clean(alternative), "/"))
+		if errors.Is(err, path.ErrBadPattern) {
+			return nil, fmt.Errorf(`the pattern %q is malformed; close each [ or write it as \[`, pattern)
+		}
+		if err != nil {
+			return nil, err
+		}
+		matches = append(matches, found...)
+	}
+	slices.SortFunc(matches, func(a, b Match) int { return strings.Compare(a.Path, b.Path) })
+	return slices.CompactFunc(matches, func(a, b Match) bool { return a.Path == b.Path }), nil
+}
+
+func expandBraces(expanded []string, pattern string) ([]string, error) {
+	open, depth := 0, 0
+	for i := 0; i < len(pattern); i++ {
+		switch c := pattern[i]; {
+		case c == '\\':
+			i++
+		case c == '{':
+			if depth++; depth == 1 {
+				open = i
+			}
+		case c == '}' && depth > 1:
+			depth--
+		case c == '}' && depth == 1:
+			var err error
+			for _, choice := range SplitList(pattern[open+1 : i]) {
+				if expanded, err = expandBraces(expanded, pattern[:open]+choice+pattern[i+1:]); err != nil {
+					return nil, err
+				}
+			}
+			return expanded, nil
+		}
+	}
+	if depth > 0 {
+		return nil, errors.New(`has an open brace; close it or write it as \{`)
+	}
+	if len(expanded) == maxAlternatives {
+		return nil, fmt.Errorf("has over %d alternatives; use * or name a folder", maxAlternatives)
+	}
+	return append(expanded, pattern), nil
+}
+
+func walk(source store.Source, at string, steps []string) ([]Match, error) {
+	for ; len(steps) > 0 && !strings.ContainsAny(steps[0], `*?[\`); steps = steps[1:] {
+		at = Join(at, steps[0])
+	}
+	if len(steps) == 0 {
+		entry, err := source.Stat(at)
+		if err != nil {
+			return nil, unlessAbsent(err)
+		}
+		return []Match{{at, entry}}, nil
+	}
+	entries, err := source.ReadDir(at)
+	if err != nil {
+		return nil, unlessAbsent(err)
+	}
+	var matches []Match
+	step := strings.ReplaceAll(steps[0], "[!", "[^")
+	for _, entry := range entries {
+		switch matched, err := path.Match(step, entry.Name); {
+		case err != nil:
+			return nil, err
+		case matched && len(steps) == 1:
+			matches = append(matches, Match{Join(at, entry.Name), entry})
+		case matched && entry.Folder:
+			below, err := walk(source, Join(at, entry.Name), steps[1:])
+			if err != nil {
+				return nil, err
+			}
+			matches = append(matches, below...)
+		}
+	}
+	return matches, nil
+}
+
+func unlessAbsent(err error) error {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		return nil
+	}
+	return err
+}

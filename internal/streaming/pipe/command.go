@@ -1,0 +1,109 @@
+// Package pipe runs a user's program, feeding it and reading its output and its reports.
+package pipe
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"godwit/internal/job"
+)
+
+// Command is a program and the conditions that it runs under.
+type Command struct {
+	// Role is mapper, combiner or reducer.
+	Role string
+	Line string
+	Dir  string
+	Env  []string
+	// Timeout is the longest that the program may go without reading, writing or reporting. Zero is no limit.
+	Timeout time.Duration
+	// AnyStatus accepts an exit status other than zero.
+	AnyStatus bool
+	Reports   *Reports
+}
+
+func (c *Command) failf(format string, args ...any) error {
+	line := strings.Join(strings.Fields(c.Line), " ")
+	return job.Failf("the %s `%.120s` %s", c.Role, line, fmt.Sprintf(format, args...))
+}
+
+// Split cuts a command line at spaces and quotes. There are no escapes, and empty arguments vanish.
+func Split(line string) []string {
+	var quote rune
+	return strings.FieldsFunc(line, func(r rune) bool {
+		switch {
+		case quote == 0 && (r == '\'' || r == '"'):
+			quote = r
+			return true
+		case quote != 0 && r == quote:
+			quote = 0
+			return true
+		}
+		return quote == 0 && r == ' '
+	})
+}
+
+// find looks in the working directory before PATH.
+func (c *Command) find(program string) (string, error) {
+	if filepath.IsAbs(program) {
+		return program, nil
+	}
+	local := filepath.Join(c.Dir, program)
+	if info, err := os.Stat(local); err == nil && info.Mode().IsRegular() || strings.Contains(program, "/") {
+		return local, nil
+	}
+	return exec.LookPath(program)
+}
+
+// start runs the program in a process group of its own. It dies with the calling thread.
+func (c *Command) start(files [3]int) (pid int, err error) {
+	args := Split(c.Line)
+	if len(args) == 0 {
+		return 0, c.failf("names no program")
+	}
+	attributes := &syscall.ProcAttr{
+		Dir: c.Dir, Env: c.Env, Files: []uintptr{uintptr(files[0]), uintptr(files[1]), uintptr(files[2])},
+		Sys: &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL},
+	}
+	if args[0], err = c.find(args[0]); err == nil {
+		pid, err = forkExec(args, attributes)
+	}
+	if errors.Is(err, syscall.ENOEXEC) {
+		// Java, like execvp, gives a script without #! to the shell.
+		pid, err = forkExec(append([]string{"/bin/sh"}, args...), attributes)
+	}
+	return pid, c.explainStart(err)
+}
+
+// forkExec waits out ETXTBSY: another task's child holds a freshly shipped file open between its fork and its exec.
+func forkExec(args []string, attributes *syscall.ProcAttr) (int, error) {
+	for pause := time.Millisecond; ; pause *= 2 {
+		pid, err := syscall.ForkExec(args[0], args, attributes)
+		if !errors.Is(err, syscall.ETXTBSY) || pause > time.Second {
+			return pid, err
+		}
+		time.Sleep(pause)
+	}
+}
+
+func (c *Command) explainStart(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, exec.ErrNotFound), errors.Is(err, exec.ErrDot), errors.Is(err, syscall.ENOENT), errors.Is(err, syscall.ENOTDIR):
+		return c.failf("cannot start: there is no such program, or no interpreter for it; install it or ship it with the job")
+	case errors.Is(err, syscall.E2BIG):
+		return c.failf("cannot start: its environment is too large; set stream.jobconf.truncate.limit")
+	case errors.Is(err, syscall.EINVAL):
+		return c.failf("cannot start: an argument or property holds a NUL")
+	case errors.Is(err, syscall.EACCES), errors.Is(err, syscall.ENAMETOOLONG):
+		return c.failf("cannot start: %v", err)
+	}
+	return fmt.Errorf("starting the %s: %w", c.Role, err)
+}
