@@ -29,6 +29,7 @@ type plan struct {
 
 	timeout   time.Duration
 	anyStatus bool
+	reporting pipe.Reporting
 }
 
 // A shape is the Java classes of a record. A class is empty where there is only a null.
@@ -71,7 +72,7 @@ func newPlan(properties map[string]string) (*plan, error) {
 		p.combiner, p.reducer = p.readStep(c, combinerRole, p.shuffled), p.readStep(c, reducerRole, p.shuffled)
 	}
 	p.readOutputFormat(c)
-	pipe.NewReports(c, nil)
+	p.reporting = pipe.NewReporting(c)
 	return p, c.Err()
 }
 

@@ -8,7 +8,6 @@ import (
 
 	"godwit/internal/job"
 	"godwit/internal/segment"
-	"godwit/internal/streaming/conf"
 	"godwit/internal/streaming/pipe"
 	"godwit/internal/streaming/shipped"
 )
@@ -34,7 +33,7 @@ func newTask(ctx context.Context, e *Engine, run *job.Run, p *plan) *task {
 }
 
 func (t *task) newReports() *pipe.Reports {
-	return pipe.NewReports(conf.New(t.run.Spec.Settings.Properties), t.run.Stderr)
+	return &pipe.Reports{Reporting: t.plan.reporting, Log: t.run.Stderr}
 }
 
 func (t *task) execute() (output job.Output, err error) {

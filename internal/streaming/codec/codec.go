@@ -4,6 +4,7 @@ package codec
 import (
 	"bufio"
 	"compress/bzip2"
+	"errors"
 	"io"
 	"strings"
 
@@ -56,9 +57,41 @@ func ForClass(class string) *Codec {
 
 func buffered(r io.Reader) *bufio.Reader { return bufio.NewReaderSize(r, 64<<10) }
 
-func readGzip(r io.Reader) (io.Reader, error)  { return gzip.NewReader(buffered(r)) }
-func readZlib(r io.Reader) (io.Reader, error)  { return zlib.NewReader(buffered(r)) }
-func readBzip2(r io.Reader) (io.Reader, error) { return bzip2.NewReader(buffered(r)), nil }
+func readGzip(r io.Reader) (io.Reader, error) { return gzip.NewReader(buffered(r)) }
+
+// readBzip2 accepts an empty file, which Hadoop does for this format alone.
+func readBzip2(r io.Reader) (io.Reader, error) {
+	from := buffered(r)
+	if atEnd(from) {
+		return from, nil
+	}
+	return bzip2.NewReader(from), nil
+}
+
+func atEnd(r *bufio.Reader) bool {
+	_, err := r.Peek(1)
+	return errors.Is(err, io.EOF)
+}
+
+// zlibStreams reads streams that follow each other as one.
+type zlibStreams struct {
+	from   *bufio.Reader
+	stream io.Reader
+}
+
+func readZlib(r io.Reader) (io.Reader, error) {
+	from := buffered(r)
+	stream, err := zlib.NewReader(from)
+	return &zlibStreams{from, stream}, err
+}
+
+func (z *zlibStreams) Read(p []byte) (int, error) {
+	n, err := z.stream.Read(p)
+	if errors.Is(err, io.EOF) && !atEnd(z.from) {
+		err = z.stream.(zlib.Resetter).Reset(z.from, nil)
+	}
+	return n, err
+}
 
 func writeGzip(w io.Writer) (io.WriteCloser, error)  { return gzip.NewWriter(w), nil }
 func writeZlib(w io.Writer) (io.WriteCloser, error)  { return zlib.NewWriter(w), nil }
