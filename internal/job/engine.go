@@ -31,11 +31,14 @@ type Run struct {
 	Segments []Piece
 	// Stderr takes what the task logs. It is safe for concurrent use and never fails.
 	Stderr io.Writer
+	// Progress, unless it is nil, may be told now and then what fraction of the task is done.
+	Progress func(fraction float64)
 }
 
 // Output is what a task made.
 type Output struct {
 	// Pieces are a map's segments, by partition, or else the task's output files, by name.
+	// A Java map may write files as well as segments. They follow its segments, and are part of the job's output.
 	Pieces []Piece
 	// Counters are the user's own. Replicas must agree on them.
 	Counters Counters
@@ -53,6 +56,7 @@ type Piece struct {
 // Part is what replicas must agree on about a piece.
 type Part struct {
 	// Name is an output file's path within the output folder. A segment has none.
+	// A file that a Java task wrote outside that folder has its absolute path or URI.
 	Name string `json:"name,omitempty"`
 	Blob
 }

@@ -36,6 +36,8 @@ type Header struct {
 	Settings Blob    `json:"settings"`
 	Layout   Blob    `json:"layout"`
 	Output   string  `json:"output"`
+	// Driven marks a job from a Java driver, which has made its own check of the output and may have put files there.
+	Driven bool `json:"driven,omitempty"`
 
 	Verify    Verify    `json:"verify"`
 	Assurance Assurance `json:"assurance"`
@@ -69,20 +71,23 @@ func (Header) Kind() string { return "job" }
 // Tasks is the number of maps and reduces together.
 func (h *Header) Tasks() int { return h.Maps + h.Reduces }
 
-// Final is the phase that writes the job's output.
-func (h *Header) Final() Phase {
-	if h.Reduces == 0 {
-		return Map
-	}
-	return Reduce
-}
-
 // Count is the number of tasks in a phase.
 func (h *Header) Count(phase Phase) int {
 	if phase == Map {
 		return h.Maps
 	}
 	return h.Reduces
+}
+
+// AllTasks yields the maps, then the reduces.
+func (h *Header) AllTasks(yield func(Task) bool) {
+	for _, phase := range []Phase{Map, Reduce} {
+		for number := range h.Count(phase) {
+			if !yield(Task{phase, number}) {
+				return
+			}
+		}
+	}
 }
 
 // Has reports whether the task is one of this job's.
@@ -105,6 +110,8 @@ type Settings struct {
 
 // Draft is a job as a front end describes it. The client hashes its files, places it and signs it.
 type Draft struct {
+	// ID is the name that a Java driver already knows the job by. It is empty for other jobs.
+	ID         ID
 	Name       string
 	Runtime    Runtime
 	Properties map[string]string

@@ -11,6 +11,9 @@ type Layout struct {
 	// Splits has one entry for each map, by number.
 	Splits  []Split   `json:"splits"`
 	Shipped []Shipped `json:"shipped,omitempty"`
+	// Folders hold no files but those listed here, and Absent paths do not exist. A Java task may look at both.
+	Folders []string `json:"folders,omitempty"`
+	Absent  []string `json:"absent,omitempty"`
 }
 
 // File is one version of an input or shipped file.
@@ -36,6 +39,8 @@ func (f *File) Chunk(index int) Blob {
 // Split is what one map reads. Most input formats give it one range.
 type Split struct {
 	Ranges []Range `json:"ranges"`
+	// Raw is a Java driver's own serialisation of the split. Ranges then lists only what could be told from it, perhaps nothing.
+	Raw []byte `json:"raw,omitempty"`
 }
 
 // Range is a stretch of an input. A map may read past it, to the end of its last record.
@@ -55,6 +60,8 @@ type Shipped struct {
 	// Folder marks an empty folder, which has no File.
 	Folder bool `json:"folder,omitempty"`
 	File   File `json:"file,omitzero"`
+	// Alias is the path by which the job knows a file that has since moved to File.Path.
+	Alias string `json:"alias,omitempty"`
 }
 
 // Files lists the inputs and the shipped files.

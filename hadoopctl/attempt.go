@@ -1,0 +1,144 @@
+package hadoopctl
+
+import (
+	"context"
+	"encoding/base64"
+	"fmt"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"godwit/internal/job"
+)
+
+// attempt is one try at a run, on one worker.
+type attempt struct {
+	engine *Engine
+	plan   *plan
+	run    *job.Run
+	// prefix starts the keys that this try writes, which a worker that was given up for lost may still be writing.
+	prefix string
+}
+
+func (a *attempt) segmentsKey() string { return a.prefix + "segments" }
+func (a *attempt) filesKey() string    { return a.prefix + "files" }
+
+func (a *attempt) order() *message {
+	s, run := a.engine.config.Store, a.run
+	// Every replica is Hadoop's attempt 0, since tasks can see the name.
+	m := newMessage("task", "attempt"+strings.TrimPrefix(string(run.Spec.Header.ID), "job")+"_"+run.Task.String()+"_0")
+	m.add("segments", s.URI(a.segmentsKey())).add("files", s.URI(a.filesKey()))
+	m.add("ignore", hadoopPath(a.plan.output)+"/_SUCCESS")
+	if run.Task.Phase == job.Map {
+		m.add("split", base64.StdEncoding.EncodeToString(a.plan.rawSplit(run.Task.Number)))
+	}
+	for _, segment := range run.Segments {
+		m.add("segment", s.URI(segment.Key), segment.Offset, segment.Size, segment.Digest)
+	}
+	return m
+}
+
+// follow gives the worker its task and answers its questions, until it reports a result.
+func (a *attempt) follow(ctx context.Context, w *jvm) (*message, error) {
+	defer context.AfterFunc(ctx, w.cancel)()
+	w.tell(a.order())
+	// A new worker has yet to set itself up, and the job's own timeout is not for that.
+	silence := time.NewTimer(a.plan.timeout + defaultTaskTimeout)
+	defer silence.Stop()
+	for {
+		if a.plan.timeout == 0 {
+			silence.Stop()
+		}
+		select {
+		case <-silence.C:
+			return nil, job.Failf("the task showed no progress for %s; make it report progress, or raise mapreduce.task.timeout", a.plan.timeout)
+		case m, open := <-w.inbox:
+			if !open {
+				return nil, w.whyLost()
+			}
+			if m.verb() == "done" {
+				return m, nil
+			}
+			if err := a.handle(ctx, w, m); err != nil {
+				return nil, err
+			}
+			switch m.verb() {
+			case "progress", "alive", "chunk":
+				silence.Reset(a.plan.timeout)
+			}
+		}
+	}
+}
+
+// notTheJobsFault matches what a site's limits cause, wherever in the job's code it surfaces. 137 is a SIGKILL.
+var notTheJobsFault = regexp.MustCompile(`java\.lang\.OutOfMemoryError|No space left on device|Disk quota exceeded|` +
+	`Too many open files|Cannot allocate memory|subprocess failed with code 137`)
+
+func (a *attempt) handle(ctx context.Context, w *jvm, m *message) error {
+	said := m.head().text(0)
+	switch m.verb() {
+	case "alive":
+	case "log":
+		_, _ = io.WriteString(a.run.Stderr, said)
+	case "progress":
+		if fraction, err := strconv.ParseFloat(said, 64); err == nil && a.run.Progress != nil {
+			a.run.Progress(fraction)
+		}
+	case "failed", "abstained":
+		_, _ = io.WriteString(a.run.Stderr, m.get("trace"))
+		if m.verb() == "failed" && !notTheJobsFault.MatchString(m.get("trace")) {
+			return &job.Failure{Reason: said}
+		}
+		return fmt.Errorf("the worker could not go on: %s", said)
+	case "chunk":
+		key, err := a.fetch(ctx, plainPath(said), m.head().number(1))
+		if err != nil {
+			return err
+		}
+		w.tell(newMessage("uri", a.engine.config.Store.URI(key)))
+	default:
+		w.tell(a.lookUp(m.verb(), plainPath(said), m.head().text(1) == "true"))
+	}
+	return nil
+}
+
+func (a *attempt) fetch(ctx context.Context, path string, index int64) (key string, err error) {
+	file := a.plan.namespace.files[path]
+	if file == nil || index < 0 || index >= int64(len(file.Chunks)) {
+		return "", fmt.Errorf("a worker asked for chunk %d of %s, which the job does not have", index, path)
+	}
+	if key, err = a.run.Chunk(ctx, file.Chunk(int(index))); err != nil {
+		return "", fmt.Errorf("fetching %s: %w", path, err)
+	}
+	return key, nil
+}
+
+// lookUp answers Overlay.java's questions.
+func (a *attempt) lookUp(verb, path string, madeByTask bool) *message {
+	n := a.plan.namespace
+	var answer *message
+	var err error
+	switch file := n.files[path]; {
+	case verb == "list":
+		var names []string
+		names, err = n.list(path)
+		answer = new(message).addList("names", names)
+	case verb == "change":
+		answer, err = newMessage("allowed"), n.checkChange(path, madeByTask)
+	case file != nil:
+		answer = newMessage("file", file.Size, file.Modified.UnixMilli(), job.ChunkSize)
+		if a.engine.isHome(a.run, file) {
+			answer.add("at home")
+		}
+	case n.isFolder(path):
+		answer = newMessage("folder")
+	default:
+		answer, err = newMessage("absent"), n.checkKnown(path)
+	}
+	if err != nil {
+		return newMessage("refused", err)
+	}
+	return answer
+}

@@ -1,0 +1,89 @@
+package godwit.bridge;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.BufferedOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.PrintStream;
+import java.util.Arrays;
+import org.apache.hadoop.io.Text;
+import org.apache.hadoop.io.compress.zlib.ZlibFactory;
+import org.apache.hadoop.security.UserGroupInformation;
+import org.apache.hadoop.util.StringUtils;
+
+/** A JVM that runs one job's tasks, one at a time, until the agent hangs up. */
+public final class Worker {
+  /** The name of a container's ticket among its credentials. */
+  static final String TICKET = "godwit.ticket";
+
+  static Link agent;
+
+  private Worker() {}
+
+  public static void main(String[] args) throws IOException {
+    agent = new Link(ticket(), () -> Runtime.getRuntime().halt(0));
+    PrintStream log = new PrintStream(new BufferedOutputStream(new Log()), true, "UTF-8");
+    System.setOut(log);
+    System.setErr(log);
+    Runtime.getRuntime().addShutdownHook(new Thread(Worker::reportExit));
+    // Native zlib writes other bytes than Java's, and only some sites have it.
+    ZlibFactory.setNativeZlibLoaded(false);
+    try {
+      Workspace workspace = new Workspace(agent.receive());
+      while (true) {
+        Message result = workspace.run(agent.receive());
+        log.flush();
+        agent.send(result);
+      }
+    } catch (Throwable thrown) {
+      throw fail(thrown);
+    }
+  }
+
+  private static String ticket() throws IOException {
+    if (Link.ticketFromEnvironment() != null) return Link.ticketFromEnvironment();
+    return new String(UserGroupInformation.getCurrentUser().getCredentials().getSecretKey(new Text(TICKET)), UTF_8);
+  }
+
+  /** Ends the task as the job's fault. It never returns, so the job's code cannot swallow the cause and carry on. */
+  static Error fail(Throwable cause) {
+    return end("failed", cause);
+  }
+
+  /** Ends the task as the site's fault. It never returns. */
+  static Error abstain(Throwable cause) {
+    return end("abstained", cause);
+  }
+
+  private static Error end(String verb, Throwable cause) {
+    System.err.flush();
+    Throwable root = cause;
+    for (int depth = 0; root.getCause() != null && depth < 100; depth++) root = root.getCause();
+    agent.send(Message.of(verb, root).add("trace", StringUtils.stringifyException(cause)));
+    while (true) agent.receive();
+  }
+
+  /** Tells System.exit, which only the job's code calls, from a signal, which does not pass through Runtime. */
+  private static void reportExit() {
+    for (StackTraceElement[] stack : Thread.getAllStackTraces().values()) {
+      if (Arrays.stream(stack).anyMatch(at -> at.getClassName().equals("java.lang.Runtime") && at.getMethodName().equals("exit"))) {
+        Throwable exit = new IllegalStateException("the task called System.exit");
+        exit.setStackTrace(stack);
+        throw fail(exit);
+      }
+    }
+  }
+
+  private static final class Log extends OutputStream {
+    @Override
+    public void write(int b) {
+      write(new byte[] {(byte) b}, 0, 1);
+    }
+
+    @Override
+    public void write(byte[] bytes, int start, int length) {
+      agent.send(Message.of("log", new String(bytes, start, length, UTF_8)));
+    }
+  }
+}

@@ -1,0 +1,137 @@
+package hadoopctl
+
+import (
+	"archive/zip"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"godwit/internal/job"
+)
+
+// driverGrace is how long a driver may take to exit after SIGTERM.
+const driverGrace = 5 * time.Second
+
+// Driver is a user's program that submits Hadoop jobs.
+type Driver struct {
+	Install
+	// Dir is its working directory, or empty for this process's.
+	Dir string
+	// Args are those of "hadoop jar".
+	Args           []string
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	// Submit runs one job, and may be called for several at once. It returns when verified output is in place,
+	// or with an error that the driver is given as the job's failure. Its context ends if the driver kills the job.
+	// The fractions that it gives to progress are from 0 to 1.
+	Submit func(ctx context.Context, draft job.Draft, progress func(maps, reduces float64)) (Finished, error)
+}
+
+// Finished is what a driver may ask about a job that succeeded.
+type Finished struct {
+	Counters, Stats job.Counters
+}
+
+// RunDriver runs the driver, and then waits for the jobs that it left running. It fails only if the driver
+// could not be started or ctx ended.
+func RunDriver(ctx context.Context, d Driver) (exitCode int, err error) {
+	if len(d.Args) == 0 {
+		return 0, errors.New("name the jar to run: jar APP.jar [MAIN] ARGS")
+	}
+	if err := d.Check(); err != nil {
+		return 0, err
+	}
+	if !filepath.IsAbs(d.Args[0]) {
+		d.Args = append([]string{absolute(filepath.Join(d.Dir, d.Args[0]))}, d.Args[1:]...)
+	}
+	if info, err := os.Stat(d.Args[0]); err != nil || info.IsDir() {
+		return 0, fmt.Errorf("there is no jar at %s; give the path of the job's jar first", d.Args[0])
+	}
+	folder, err := os.MkdirTemp("", "godwit-driver-")
+	if err != nil {
+		return 0, err
+	}
+	defer removeAll(folder)
+	folder = absolute(folder)
+	command, err := d.command(ctx, folder)
+	if err != nil {
+		return 0, err
+	}
+	g, err := openGate(loopback)
+	if err != nil {
+		return 0, err
+	}
+	defer g.close()
+
+	// The ticket serves any number of JVMs, since a driver may start others.
+	jobs := newTracker(ctx, &d, folder)
+	ticket, _ := g.admit(jobs.serve)
+	command.Env = append(append(command.Env, g.environment()...), ticketVariable(ticket))
+	err = command.Run()
+	jobs.wait()
+	if ctx.Err() != nil {
+		return 0, context.Cause(ctx)
+	}
+	if command.ProcessState == nil {
+		return 0, err
+	}
+	if status := command.ProcessState.Sys().(syscall.WaitStatus); status.Signaled() {
+		return 128 + int(status.Signal()), nil
+	}
+	return command.ProcessState.ExitCode(), nil
+}
+
+func (d *Driver) command(ctx context.Context, folder string) (*exec.Cmd, error) {
+	javaHome, err := d.javaHome()
+	if err != nil {
+		return nil, err
+	}
+	conf := filepath.Join(folder, "conf")
+	if err := d.writeConf(conf); err != nil {
+		return nil, fmt.Errorf("copying Hadoop's configuration: %w", err)
+	}
+	command := exec.CommandContext(ctx, d.script(), append([]string{"jar"}, d.Args...)...)
+	command.Dir, command.Stdin, command.Stdout, command.Stderr = d.Dir, d.Stdin, d.Stdout, d.Stderr
+	command.Cancel = func() error { return command.Process.Signal(syscall.SIGTERM) }
+	command.WaitDelay = driverGrace
+	command.Env = append(d.environment(javaHome), "HADOOP_CONF_DIR="+conf, "GODWIT_BRIDGE_STAGE="+filepath.Join(folder, "stage"))
+	if d.Keytab != "" {
+		// Hadoop logs in with these when it finds no ticket cache.
+		command.Env = append(command.Env, "KRB5PRINCIPAL="+d.Principal, "KRB5KEYTAB="+absolute(d.Keytab))
+	}
+	return command, nil
+}
+
+// writeConf makes a configuration folder that links to the real one's files and also holds the bridge. Hadoop's scripts
+// put that folder on the class path before Hadoop's jars, so the bridge is the first provider that a driver asks.
+func (d *Driver) writeConf(conf string) error {
+	classes, err := zip.NewReader(bytes.NewReader(bridgeJar), int64(len(bridgeJar)))
+	if err != nil {
+		return err
+	}
+	if err := os.CopyFS(conf, classes); err != nil {
+		return err
+	}
+	services := filepath.Join(conf, "META-INF", "services")
+	// The real hadoop-env.sh may itself set HADOOP_CONF_DIR.
+	settings := shellQuote(filepath.Join(d.ConfDir(), "hadoop-env.sh"))
+	script := fmt.Sprintf("if [ -f %s ]; then . %[1]s; fi\nexport HADOOP_CONF_DIR=%s\n", settings, shellQuote(conf))
+	entries, err := os.ReadDir(d.ConfDir())
+	err = errors.Join(err,
+		os.MkdirAll(services, 0o700),
+		os.WriteFile(filepath.Join(services, "org.apache.hadoop.mapreduce.protocol.ClientProtocolProvider"), []byte(bridgePackage+"Intercept\n"), 0o600),
+		os.WriteFile(filepath.Join(conf, "hadoop-env.sh"), []byte(script), 0o600))
+	for _, entry := range entries {
+		if linkErr := os.Symlink(filepath.Join(d.ConfDir(), entry.Name()), filepath.Join(conf, entry.Name())); !errors.Is(linkErr, os.ErrExist) {
+			err = errors.Join(err, linkErr)
+		}
+	}
+	return err
+}

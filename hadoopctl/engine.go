@@ -1,0 +1,223 @@
+package hadoopctl
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"godwit/internal/job"
+	"godwit/internal/store"
+)
+
+// triesPerRun bounds the workers that one run may lose before it abstains.
+const triesPerRun = 3
+
+// defaultJVMTasks retires a worker in time, because Hadoop's caches keep every task's classes alive.
+const defaultJVMTasks = 200
+
+// EngineConfig describes a site to its Java engine.
+type EngineConfig struct {
+	Install
+	Store store.Store
+	// Scratch is a local folder for the JVMs that the engine starts on this machine.
+	Scratch string
+	// YARN puts workers in containers, in Queue if that is set. Otherwise they are child processes.
+	YARN  bool
+	Queue string
+	// Host is the address at which workers reach the agent, and the only one that the engine listens on.
+	Host string
+	Log  *slog.Logger
+}
+
+// launcher is a place to run workers.
+type launcher interface {
+	// launch runs a worker until it or ctx ends, and says why it ended. It may call placed with the worker's host.
+	launch(ctx context.Context, ticket string, want request, placed func(host string)) error
+	// locate names the hosts that hold a byte of a file in the site's HDFS, if it can.
+	locate(ctx context.Context, file *job.File, offset int64) []string
+	warm()
+	close()
+}
+
+// Engine is a job.Engine that runs Hadoop's own task classes in worker JVMs.
+type Engine struct {
+	config   EngineConfig
+	gate     *gate
+	launcher launcher
+	pool     *pool
+
+	mu     sync.Mutex
+	jobs   map[job.ID]*hosted
+	closed bool
+}
+
+// hosted is what the engine keeps for a job between its tasks.
+type hosted struct {
+	*plan
+	crews map[string]*crew
+	// ctx ends the job's workers, and workers counts those that have yet to end.
+	ctx     context.Context
+	cancel  context.CancelFunc
+	workers sync.WaitGroup
+}
+
+var _ job.Engine = (*Engine)(nil)
+
+// NewEngine starts no JVM.
+func NewEngine(config EngineConfig) (*Engine, error) {
+	if err := config.Check(); err != nil {
+		return nil, err
+	}
+	config.Log = cmp.Or(config.Log, slog.New(slog.DiscardHandler))
+	g, err := openGate(cmp.Or(config.Host, loopback))
+	if err != nil {
+		return nil, err
+	}
+	local := processes{scratch: config.Scratch, tools: sync.OnceValues(config.toolchain), gate: g}
+	e := &Engine{config: config, gate: g, launcher: local, pool: newPool(), jobs: map[job.ID]*hosted{}}
+	if config.YARN {
+		e.launcher = newYARN(config, local)
+	}
+	return e, nil
+}
+
+// Warm starts, in the background, what the first task would otherwise wait for.
+func (e *Engine) Warm() { go e.launcher.warm() }
+
+// Run implements job.Engine.
+func (e *Engine) Run(ctx context.Context, run job.Run) (job.Output, error) {
+	if run.Spec.Header.Runtime == job.Streaming && e.config.streamingJar() == "" {
+		return job.Output{}, fmt.Errorf("%s has no hadoop-streaming jar; put it in share/hadoop/tools/lib there", e.config.Home)
+	}
+	want := request{shape: shapeOf(&run, absolute(e.config.Home)), fresh: run.Fresh}
+	h, c, err := e.crewFor(run.Spec, want.shape)
+	if err != nil {
+		return job.Output{}, err
+	}
+	if file, offset := firstInput(&run); file != nil && e.isHome(&run, file) {
+		want.hosts = e.launcher.locate(ctx, file, offset)
+	}
+	for try := 1; ; try++ {
+		a := &attempt{engine: e, plan: h.plan, run: &run, prefix: fmt.Sprintf("%s/%d-", strings.TrimSuffix(run.Folder, "/"), try)}
+		output, err := e.try(ctx, c, want, a)
+		switch {
+		case err == nil:
+			return h.compress(e.config.Store, a.prefix+"compressed", output)
+		case ctx.Err() != nil:
+			return job.Output{}, context.Cause(ctx)
+		case errors.Is(err, errLost) && isOutOfMemory(err):
+			err = fmt.Errorf("the task ran out of memory; raise mapreduce.%s.memory.mb from %d: %w", run.Task.Phase, want.shape.memoryMB, err)
+		case errors.Is(err, errLost) && try < triesPerRun && h.ctx.Err() == nil:
+			e.config.Log.Warn("repeating a task whose worker was lost", "job", run.Spec.Header.ID, "task", run.Task, "cause", err)
+			continue
+		}
+		// Damaged input can make a task fail in any way, before its digest has been reached.
+		return job.Output{}, cmp.Or(findDamage(e.config.Store, run.Segments), err)
+	}
+}
+
+func isOutOfMemory(err error) bool {
+	return strings.Contains(err.Error(), "java.lang.OutOfMemoryError") || strings.Contains(err.Error(), "memory limit")
+}
+
+// isHome reports whether workers read the file where it lies.
+func (e *Engine) isHome(run *job.Run, file *job.File) bool {
+	return e.config.YARN && file.Home != "" && file.Home == run.Site && strings.HasPrefix(file.Path, "hdfs://")
+}
+
+func (e *Engine) try(ctx context.Context, c *crew, want request, a *attempt) (job.Output, error) {
+	w, err := e.pool.take(ctx, c, want)
+	if err != nil {
+		return job.Output{}, err
+	}
+	w.tasks++
+	result, err := a.follow(ctx, w.jvm)
+	// A task that failed leaves threads behind.
+	if err != nil || len(result.all("soiled")) > 0 || w.tasks >= a.plan.properties.number(jvmTasksProperty, defaultJVMTasks) {
+		w.stop()
+	} else {
+		e.pool.giveBack(c, w)
+	}
+	if err != nil {
+		return job.Output{}, err
+	}
+	return a.output(result)
+}
+
+func (e *Engine) crewFor(spec *job.Spec, s shape) (*hosted, *crew, error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.closed {
+		return nil, nil, errors.New("the Java engine is closed")
+	}
+	h := e.jobs[spec.Header.ID]
+	if h == nil {
+		h = &hosted{plan: newPlan(spec), crews: map[string]*crew{}}
+		h.ctx, h.cancel = context.WithCancel(context.Background())
+		e.jobs[spec.Header.ID] = h
+	}
+	key := fmt.Sprintf("%#v", s)
+	if h.crews[key] == nil {
+		h.crews[key] = &crew{start: func(want request) (*worker, error) { return e.startWorker(h, want) }}
+	}
+	return h, h.crews[key], nil
+}
+
+func (e *Engine) startWorker(h *hosted, want request) (*worker, error) {
+	e.mu.Lock()
+	if h.ctx.Err() != nil {
+		e.mu.Unlock()
+		return nil, errors.New("the Java engine has let go of the job")
+	}
+	h.workers.Add(1)
+	e.mu.Unlock()
+
+	host := make(chan string, 1)
+	j, err := startJVM(h.ctx, e.gate, func(ctx context.Context, ticket string) error {
+		defer h.workers.Done()
+		return e.launcher.launch(ctx, ticket, want, func(name string) { host <- name })
+	})
+	if err != nil {
+		return nil, err
+	}
+	j.tell(h.briefing)
+	w := &worker{jvm: j}
+	select {
+	case w.host = <-host:
+	default:
+	}
+	return w, nil
+}
+
+// Forget implements job.Engine. It returns when the job's workers have ended.
+func (e *Engine) Forget(id job.ID) {
+	e.mu.Lock()
+	h := e.jobs[id]
+	delete(e.jobs, id)
+	if h != nil {
+		h.cancel()
+	}
+	e.mu.Unlock()
+	if h != nil {
+		h.workers.Wait()
+	}
+}
+
+// Close ends every JVM that the engine started.
+func (e *Engine) Close() error {
+	e.mu.Lock()
+	e.closed = true
+	ids := slices.Collect(maps.Keys(e.jobs))
+	e.mu.Unlock()
+	for _, id := range ids {
+		e.Forget(id)
+	}
+	e.launcher.close()
+	return e.gate.close()
+}

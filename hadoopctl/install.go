@@ -1,0 +1,128 @@
+package hadoopctl
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+// Install says where Hadoop is on this machine.
+type Install struct {
+	Home string
+	// Conf defaults to HADOOP_CONF_DIR, and then to etc/hadoop under Home.
+	Conf string
+	// Principal and Keytab are for a cluster that uses Kerberos.
+	Principal, Keytab string
+}
+
+// Check names what is missing, without starting a JVM.
+func (i Install) Check() error {
+	if i.Home == "" {
+		return errors.New("this needs Hadoop; set HADOOP_HOME, or a site's hadoop_home, to the folder that holds bin/hadoop")
+	}
+	if _, err := exec.LookPath(i.script()); err != nil {
+		return fmt.Errorf("%s has no bin/hadoop; set hadoop_home, or HADOOP_HOME, to the folder where Hadoop is unpacked", i.Home)
+	}
+	if _, err := os.Stat(filepath.Join(i.ConfDir(), "core-site.xml")); err != nil {
+		return fmt.Errorf("%s has no core-site.xml; set hadoop_conf, or HADOOP_CONF_DIR, to Hadoop's configuration folder", i.ConfDir())
+	}
+	if (i.Principal == "") != (i.Keytab == "") {
+		return errors.New("a Kerberos principal needs a keytab, and a keytab a principal; give both or neither")
+	}
+	if i.Keytab != "" {
+		if _, err := os.ReadFile(i.Keytab); err != nil {
+			return fmt.Errorf("the keytab for %s cannot be read; correct its path or its permissions: %w", i.Principal, err)
+		}
+	}
+	_, err := i.javaHome()
+	return err
+}
+
+// ConfDir is the absolute path of the configuration folder.
+func (i Install) ConfDir() string {
+	return absolute(cmp.Or(i.Conf, os.Getenv("HADOOP_CONF_DIR"), filepath.Join(i.Home, "etc", "hadoop")))
+}
+
+func (i Install) script() string { return filepath.Join(absolute(i.Home), "bin", "hadoop") }
+
+// absolute leaves a path as it is if there is no working directory.
+func absolute(path string) string {
+	full, _ := filepath.Abs(path)
+	return cmp.Or(full, path)
+}
+
+var javaHomeSetting = regexp.MustCompile(`(?m)^\s*(?:export\s+)?JAVA_HOME=["']?(/[^"'$\s]+)["']?\s*$`)
+
+// javaHome prefers hadoop-env.sh to the environment, as Hadoop's own scripts do.
+func (i Install) javaHome() (string, error) {
+	home := os.Getenv("JAVA_HOME")
+	settings, _ := os.ReadFile(filepath.Join(i.ConfDir(), "hadoop-env.sh")) // The file is optional.
+	for _, match := range javaHomeSetting.FindAllSubmatch(settings, -1) {
+		home = string(match[1])
+	}
+	if home != "" {
+		if _, err := exec.LookPath(filepath.Join(home, "bin", "java")); err != nil {
+			return "", fmt.Errorf("JAVA_HOME is %s, which has no bin/java; set it to the folder where Java is installed", home)
+		}
+		return home, nil
+	}
+	java, err := exec.LookPath("java")
+	if err == nil {
+		java, err = filepath.EvalSymlinks(java)
+	}
+	if err != nil {
+		return "", errors.New("there is no java on the PATH; install the Java release that your Hadoop needs, or set JAVA_HOME")
+	}
+	return filepath.Dir(filepath.Dir(java)), nil
+}
+
+// environment is this process's own, pointed at the installation.
+func (i Install) environment(javaHome string) []string {
+	return append(os.Environ(), "JAVA_HOME="+javaHome, "HADOOP_HOME="+absolute(i.Home), "HADOOP_CONF_DIR="+i.ConfDir())
+}
+
+// toolchain is what it takes to start a JVM with Hadoop's classes.
+type toolchain struct {
+	java      string
+	env       []string
+	classpath string
+	// streamingJar is empty if the installation has none.
+	streamingJar string
+}
+
+func (i Install) toolchain() (toolchain, error) {
+	if err := i.Check(); err != nil {
+		return toolchain{}, err
+	}
+	javaHome, err := i.javaHome()
+	if err != nil {
+		return toolchain{}, err
+	}
+	tools := toolchain{java: filepath.Join(javaHome, "bin", "java"), env: i.environment(javaHome), streamingJar: i.streamingJar()}
+	var complaint strings.Builder
+	command := exec.Command(i.script(), "classpath")
+	command.Env, command.Stderr = tools.env, &complaint
+	out, err := command.Output()
+	if err != nil {
+		return toolchain{}, fmt.Errorf("%s classpath failed (%w); check hadoop_home and hadoop_conf: %s", i.script(), err, complaint.String())
+	}
+	// hadoop-env.sh may have printed lines of its own first.
+	printed := strings.TrimSpace(string(out))
+	tools.classpath = printed[strings.LastIndexByte(printed, '\n')+1:]
+	return tools, nil
+}
+
+func (i Install) streamingJar() string {
+	for _, folder := range []string{"share/hadoop/tools/lib", "lib", "../hadoop-mapreduce", "."} {
+		matches, _ := filepath.Glob(filepath.Join(absolute(i.Home), folder, "hadoop-streaming*.jar"))
+		if len(matches) > 0 {
+			return matches[0]
+		}
+	}
+	return ""
+}

@@ -1,0 +1,140 @@
+package hadoopctl
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"godwit/internal/job"
+)
+
+// A JVM exits when the agent's connection closes, even if the agent was killed. This shell then ends what the JVM started.
+const groupKeeper = `"$@"; echo "The JVM exited with status $?." >&2; kill -s KILL 0`
+
+const logTail = 4 << 10
+
+// process is a JVM on this machine, with a folder and a process group of its own.
+type process struct {
+	scratch string
+	tools   func() (toolchain, error)
+	// options and env are given the JVM's folder.
+	options, env func(folder string) []string
+	class        string
+	// grace is how long the JVM may take to exit by itself once it is told to stop.
+	grace time.Duration
+}
+
+// run returns when the JVM has ended, with what it printed last.
+func (p process) run(ctx context.Context) error {
+	tools, err := p.tools()
+	if err != nil {
+		return err
+	}
+	folder, err := newJVMFolder(p.scratch)
+	if err != nil {
+		return err
+	}
+	defer removeAll(folder)
+	log, err := os.Create(filepath.Join(folder, "jvm.log"))
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+
+	classpath := tools.classpath + ":" + filepath.Join(folder, "bridge.jar") + ":" + tools.streamingJar
+	args := slices.Concat([]string{"-c", groupKeeper, "sh", tools.java}, p.options(folder),
+		[]string{"-cp", strings.TrimSuffix(classpath, ":"), bridgePackage + p.class})
+	command := exec.Command("/bin/sh", args...)
+	command.Dir = filepath.Join(folder, "work")
+	command.Env = slices.Concat(tools.env, p.env(folder), []string{"PWD=" + command.Dir})
+	command.Stdout, command.Stderr = log, log
+	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	if err := command.Start(); err != nil {
+		return err
+	}
+	exited := make(chan error, 1)
+	go func() { exited <- command.Wait() }()
+	select {
+	case <-exited:
+	case <-ctx.Done():
+		killer := time.AfterFunc(p.grace, func() { _ = syscall.Kill(-command.Process.Pid, syscall.SIGKILL) })
+		<-exited
+		killer.Stop()
+	}
+	return lostf("%s", tail(log))
+}
+
+func newJVMFolder(scratch string) (string, error) {
+	if err := os.MkdirAll(scratch, 0o700); err != nil {
+		return "", err
+	}
+	// Java reports its working directory without links, and paths are compared with that.
+	scratch, err := filepath.EvalSymlinks(absolute(scratch))
+	if err != nil {
+		return "", err
+	}
+	folder, err := os.MkdirTemp(scratch, "jvm-")
+	if err != nil {
+		return "", err
+	}
+	return folder, errors.Join(
+		os.Mkdir(filepath.Join(folder, "work"), 0o700),
+		os.Mkdir(filepath.Join(folder, "tmp"), 0o700),
+		os.WriteFile(filepath.Join(folder, "bridge.jar"), bridgeJar, 0o600))
+}
+
+// removeAll also removes the read-only folders that archives and tasks may leave.
+func removeAll(folder string) {
+	_ = filepath.WalkDir(folder, func(path string, entry os.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700)
+		}
+		return nil
+	})
+	_ = os.RemoveAll(folder)
+}
+
+func tail(file *os.File) string {
+	size, _ := file.Seek(0, io.SeekEnd)
+	text, _ := io.ReadAll(io.NewSectionReader(file, max(0, size-logTail), logTail))
+	return strings.TrimSpace(string(text))
+}
+
+// processes runs workers as children of the agent.
+type processes struct {
+	scratch string
+	tools   func() (toolchain, error)
+	gate    *gate
+}
+
+func (p processes) launch(ctx context.Context, ticket string, want request, _ func(host string)) error {
+	return process{
+		scratch: p.scratch, tools: p.tools, class: "Worker",
+		options: func(folder string) []string {
+			return append(slices.Clone(want.shape.options), "-Djava.io.tmpdir="+filepath.Join(folder, "tmp"))
+		},
+		env: func(folder string) []string {
+			env := append(p.gate.environment(), ticketVariable(ticket))
+			for _, pair := range want.shape.env {
+				env = append(env, os.Expand(pair, func(name string) string {
+					if name == "PWD" {
+						return filepath.Join(folder, "work")
+					}
+					return os.Getenv(name)
+				}))
+			}
+			return env
+		},
+	}.run(ctx)
+}
+
+func (processes) locate(context.Context, *job.File, int64) []string { return nil }
+func (processes) warm()                                             {}
+func (processes) close()                                            {}

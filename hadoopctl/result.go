@@ -1,0 +1,90 @@
+package hadoopctl
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"slices"
+	"strconv"
+	"strings"
+
+	"godwit/internal/job"
+	"godwit/internal/store"
+)
+
+// builtInGroups are the counter groups that Hadoop keeps itself.
+var builtInGroups = []string{
+	"org.apache.hadoop.mapreduce.TaskCounter",
+	"org.apache.hadoop.mapreduce.JobCounter",
+	"org.apache.hadoop.mapreduce.FileSystemCounter",
+	"org.apache.hadoop.mapreduce.lib.input.FileInputFormatCounter",
+	"org.apache.hadoop.mapreduce.lib.output.FileOutputFormatCounter",
+}
+
+// output reads a worker's report of a task that succeeded.
+func (a *attempt) output(result *message) (job.Output, error) {
+	segments, segmentsErr := pieces(a.segmentsKey(), result.all("segment"))
+	files, filesErr := pieces(a.filesKey(), result.all("file"))
+	if err := errors.Join(segmentsErr, filesErr); err != nil {
+		return job.Output{}, err
+	}
+	if a.run.Task.Phase == job.Map && len(segments) != a.run.Spec.Header.Reduces {
+		return job.Output{}, job.Failf("the map wrote %d segments for %d reduces", len(segments), a.run.Spec.Header.Reduces)
+	}
+	for i := range files {
+		files[i].Name = strings.TrimPrefix(plainPath(files[i].Name), a.plan.output+"/")
+	}
+	slices.SortFunc(files, func(a, b job.Piece) int { return cmp.Compare(a.Name, b.Name) })
+
+	output := job.Output{Pieces: append(segments, files...)}
+	for _, counter := range result.all("counter") {
+		amount, _ := strconv.ParseInt(counter.text(4), 10, 64)
+		if slices.Contains(builtInGroups, counter.text(0)) {
+			output.Stats.Add(counter.text(2), counter.text(3), amount)
+		} else {
+			output.Counters.Add(counter.text(0), counter.text(1), amount)
+		}
+	}
+	return output, nil
+}
+
+// pieces lie end to end under one key. Each row has a size, a digest and, for a file, its name.
+func pieces(key string, rows []row) ([]job.Piece, error) {
+	var all []job.Piece
+	var offset int64
+	for _, r := range rows {
+		piece := job.Piece{Key: key, Offset: offset}
+		piece.Size, piece.Name = r.number(0), r.text(2)
+		if piece.Digest.UnmarshalText([]byte(r.text(1))) != nil || piece.Size < 0 {
+			return nil, fmt.Errorf("a worker described a piece as %q", r)
+		}
+		all, offset = append(all, piece), offset+piece.Size
+	}
+	return all, nil
+}
+
+// findDamage returns a *job.DamagedSegment for the first segment that is missing or wrong, or nil.
+func findDamage(s store.Store, segments []job.Piece) error {
+	for number, segment := range segments {
+		if err := copyPiece(io.Discard, s, segment); errors.Is(err, job.ErrMismatch) || errors.Is(err, fs.ErrNotExist) {
+			return &job.DamagedSegment{Map: number, Err: err}
+		}
+	}
+	return nil
+}
+
+// copyPiece fails with job.ErrMismatch if the bytes are not the piece's.
+func copyPiece(to io.Writer, s store.Store, piece job.Piece) error {
+	if piece.Size == 0 {
+		return nil
+	}
+	file, err := s.Open(piece.Key)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	_, err = store.Copy(to, piece.Check(io.NewSectionReader(file, piece.Offset, piece.Size)))
+	return err
+}

@@ -1,0 +1,104 @@
+package hadoopctl
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"godwit/internal/job"
+)
+
+// Hadoop's defaults.
+const (
+	defaultMemoryMB  = 1024
+	defaultHeapRatio = 0.8
+)
+
+// shape is all that is fixed when a worker starts. A job's maps and reduces share workers if their shapes are equal.
+type shape struct {
+	memoryMB, cores int
+	options         []string
+	// env holds NAME=value, in which $NAME is yet to be expanded. Later entries win.
+	env []string
+}
+
+var (
+	heapOption      = regexp.MustCompile(`^-Xmx(\d+)([kKmMgG]?)$`)
+	collectorOption = regexp.MustCompile(`^-XX:\+Use\w+GC$`)
+	// A word of a command line, which may have quoted parts.
+	shellWord = regexp.MustCompile(`(?:[^\s"']+|"[^"]*"|'[^']*')+`)
+	quoted    = regexp.MustCompile(`"([^"]*)"|'([^']*)'`)
+	// The start of NAME=value in a list. A value may itself hold commas.
+	envStart = regexp.MustCompile(`(?:^|,)\s*[A-Za-z_]\w*=`)
+)
+
+var workerJVMOptions = []string{
+	// Hadoop takes several uncontended locks for each record. Up to Java 17, this makes them nearly free.
+	"-XX:+UseBiasedLocking",
+	"-Dfile.encoding=UTF-8", "-Duser.language=en", "-Duser.country=US", "-Duser.timezone=UTC",
+}
+
+func shapeOf(run *job.Run, hadoopHome string) shape {
+	p, prefix := properties(run.Spec.Settings.Properties), "mapreduce."+run.Task.Phase.String()
+	var own []string
+	for _, word := range shellWord.FindAllString(p.text(prefix+".java.opts", "mapred.child.java.opts"), -1) {
+		own = append(own, quoted.ReplaceAllString(word, "$1$2"))
+	}
+	ratio, err := strconv.ParseFloat(p.text("mapreduce.job.heap.memory-mb.ratio"), 64)
+	if err != nil || ratio <= 0 || ratio > 1 {
+		ratio = defaultHeapRatio
+	}
+
+	s := shape{memoryMB: p.number(prefix+".memory.mb", -1), cores: max(1, p.number(prefix+".cpu.vcores", 1))}
+	heap := heapMB(own)
+	switch {
+	case s.memoryMB > 0:
+	case heap > 0:
+		s.memoryMB = int(math.Ceil(heap / ratio))
+	default:
+		s.memoryMB = defaultMemoryMB
+	}
+	s.options = slices.Concat(bridgeJVMOptions, workerJVMOptions)
+	if heap == 0 {
+		s.options = append(s.options, fmt.Sprintf("-Xmx%dm", int(math.Ceil(float64(s.memoryMB)*ratio))))
+	}
+	if !slices.ContainsFunc(own, collectorOption.MatchString) {
+		s.options = append(s.options, "-XX:+UseSerialGC")
+	}
+	s.options = append(s.options, own...)
+	s.env = slices.Concat([]string{"LD_LIBRARY_PATH=$PWD:" + hadoopHome + "/lib/native"}, job.PinnedEnv,
+		jobEnvironment(p, prefix+".env"), []string{"GODWIT_CLOUD=" + run.Cloud, "GODWIT_SITE=" + run.Site})
+	return s
+}
+
+// heapMB is what the last -Xmx asks for, or 0.
+func heapMB(options []string) float64 {
+	var megabytes float64
+	for _, option := range options {
+		if match := heapOption.FindStringSubmatch(option); match != nil {
+			amount, _ := strconv.ParseFloat(match[1], 64)
+			megabytes = amount * map[string]float64{"": 1.0 / (1 << 20), "k": 1.0 / (1 << 10), "m": 1, "g": 1 << 10}[strings.ToLower(match[2])]
+		}
+	}
+	return megabytes
+}
+
+// jobEnvironment reads both of Hadoop's forms: a list under the name, and name.VARIABLE.
+func jobEnvironment(p properties, name string) []string {
+	var env []string
+	list := p.text(name, "mapred.child.env")
+	starts := append(envStart.FindAllStringIndex(list, -1), []int{len(list)})
+	for i := range len(starts) - 1 {
+		env = append(env, strings.TrimLeft(list[starts[i][0]:starts[i+1][0]], ", \t\n"))
+	}
+	for _, key := range slices.Sorted(maps.Keys(p)) {
+		if variable, found := strings.CutPrefix(key, name+"."); found {
+			env = append(env, variable+"="+p.text(key))
+		}
+	}
+	return env
+}
