@@ -95,7 +95,10 @@ func (s *Site) RunPhase(ctx context.Context, phase job.Phase, maps []job.Output)
 func (s *Site) RunJob(ctx context.Context) (sum job.Output, err error) {
 	defer s.Engine.Forget(s.Spec.Header.ID)
 	var outputs []job.Output
-	for phase := job.Map; phase <= s.Spec.Header.Final(); phase++ {
+	for _, phase := range []job.Phase{job.Map, job.Reduce} {
+		if phase == job.Reduce && s.Spec.Header.Reduces == 0 {
+			break
+		}
 		if outputs, err = s.RunPhase(ctx, phase, outputs); err != nil {
 			return job.Output{}, err
 		}

@@ -71,3 +71,13 @@ func TestHashesAreJavas(t *testing.T) {
 	require.NoError(t, err)
 	require.EqualValues(t, 99162322, specs.Hash([]byte("x,hello,y")))
 }
+
+func TestHashOfLongKeysFollowsTheRecurrence(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		key, want := rapid.SliceOfN(rapid.Byte(), 7, 40).Draw(t, "key"), int32(1)
+		for _, c := range key {
+			want = 31*want + int32(int8(c))
+		}
+		require.Equal(t, want, HashText(key))
+	})
+}

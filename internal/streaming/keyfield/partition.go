@@ -43,10 +43,20 @@ func (k *Specs) Hash(key []byte) int32 {
 	return hash
 }
 
-// hashBytes continues h = 31h + byte. Taking four bytes a step shortens the chain of multiplications.
+// hashBytes continues h = 31h + byte, with signed bytes.
 func hashBytes(hash int32, b []byte) int32 {
-	for ; len(b) >= 4; b = b[4:] {
-		hash = 31*31*31*31*hash + (31*31*31*int32(int8(b[0])) + 31*31*int32(int8(b[1])) + 31*int32(int8(b[2])) + int32(int8(b[3])))
+	const (
+		pow2, pow4 = 31 * 31, 31 * 31 * 31 * 31
+		pow8       = pow4 * pow4 % (1 << 32)
+		// Flipping a signed byte's top bit adds 128 to it.
+		bias = 128 * (1 + 31) * (1 + pow2) * (1 + pow4) % (1 << 32)
+	)
+	// Eight bytes a step: neighbouring bytes are joined within one word, then neighbouring pairs, then its halves.
+	for ; len(b) >= 8; b = b[8:] {
+		word := binary.LittleEndian.Uint64(b) ^ 0x8080808080808080
+		word = word&0x00ff00ff00ff00ff*31 + word>>8&0x00ff00ff00ff00ff
+		word = word&0x0000ffff0000ffff*pow2 + word>>16&0x0000ffff0000ffff
+		hash = int32(uint32(hash)*pow8 + (uint32(word)*pow4 + uint32(word>>32) - bias))
 	}
 	for _, c := range b {
 		hash = 31*hash + int32(int8(c))
