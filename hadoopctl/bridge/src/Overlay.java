@@ -8,9 +8,11 @@ import java.net.URI;
 import java.net.URISyntaxException;
 import java.nio.file.Files;
 import java.util.Arrays;
+import java.util.EnumSet;
 import java.util.Set;
 import java.util.TreeSet;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.CreateFlag;
 import org.apache.hadoop.fs.DelegateToFileSystem;
 import org.apache.hadoop.fs.FSDataInputStream;
 import org.apache.hadoop.fs.FSDataOutputStream;
@@ -19,6 +21,7 @@ import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.FileUtil;
 import org.apache.hadoop.fs.LocalFileSystem;
+import org.apache.hadoop.fs.Options.ChecksumOpt;
 import org.apache.hadoop.fs.ParentNotDirectoryException;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.PathIsNotEmptyDirectoryException;
@@ -89,8 +92,10 @@ public class Overlay extends FileSystem {
     URI full = makeQualified(path).toUri();
     if (full.getScheme().equals("file")) {
       if (new File(full.getPath()).toPath().startsWith(Workspace.ROOT.toPath())) return new File(full.getPath());
-      File shipped = new File(Workspace.WORK, path.toUri().getPath());
-      if (!path.isAbsolute() && shipped.exists()) return shipped;
+      // In Hadoop's local mode, cache files are linked into the folder where relative paths start.
+      String name = path.toUri().getPath();
+      boolean plainName = !path.isAbsolute() && !name.isEmpty() && !name.startsWith("..");
+      if (plainName && new File(Workspace.WORK, name).exists()) return new File(Workspace.WORK, name);
     }
     return new File(WRITTEN, full.getScheme() + "/@" + (full.getAuthority() == null ? "" : full.getAuthority()) + full.getPath());
   }
@@ -152,6 +157,15 @@ public class Overlay extends FileSystem {
     if (file.isDirectory() || (file.exists() && !overwrite)) throw new FileAlreadyExistsException(path + " already exists");
     mkdirs(makeQualified(path).getParent());
     return writer(file, false);
+  }
+
+  /** FileContext creates files this way. The base class would first ask whether the path exists, which may not be known. */
+  @Override
+  @SuppressWarnings("deprecation")
+  protected FSDataOutputStream primitiveCreate(Path path, FsPermission permission, EnumSet<CreateFlag> flags, int bufferSize,
+      short replication, long blockSize, Progressable progress, ChecksumOpt checksum) throws IOException {
+    if (flags.contains(CreateFlag.APPEND) && own(path).exists()) return append(path);
+    return create(path, flags.contains(CreateFlag.OVERWRITE));
   }
 
   @Override

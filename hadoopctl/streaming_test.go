@@ -1,0 +1,111 @@
+package hadoopctl_test
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"godwit/internal/job"
+	"godwit/internal/store"
+	"godwit/internal/streaming"
+)
+
+func (s *site) prepare(dir string, args ...string) *job.Spec {
+	s.t.Helper()
+	options, err := streaming.ParseArgs(append(append([]string{"-Dmapred.child.java.opts=" + quickJVM}, args...), "-output", "out"))
+	must(s.t, err)
+	options.Dir = dir
+	draft, err := streaming.Prepare(options, store.Local{})
+	if needsJava := new(streaming.NeedsJava); !errors.As(err, &needsJava) {
+		must(s.t, err)
+	}
+	spec, err := s.stock(draft)
+	must(s.t, err)
+	return spec
+}
+
+func streamingInputs(t *testing.T) string {
+	var fields strings.Builder
+	for i := range 30_000 {
+		fields.WriteString([]string{fmt.Sprintf("k%d", i%50), fmt.Sprintf("k%d.%d", i%70, i%13-6), fmt.Sprintf("k%d.%d.x", i%9, i%200)}[i%3])
+		fmt.Fprintf(&fields, "\t%d\n", i%4)
+	}
+	files := map[string]string{
+		"text": prose(5, 20_000) + strings.Repeat("long", 40_000) + "\n\xff\xfe\n\n", "fields": fields.String(),
+		"words.sh": "tr ' ' '\\n'; echo reporter:counter:maps,$GODWIT_SITE,1 >&2", "lib/a/b": "from a folder\n",
+		strings.Repeat("deep/", 60) + "file": "far down\n",
+	}
+	for i := range 70 {
+		files[fmt.Sprintf("many/%d", i)] = fmt.Sprintf("key\t%d\nkey %d\tx\n", 100-i, i%5)
+	}
+	return folderWith(t, files)
+}
+
+const (
+	mapred   = "org.apache.hadoop.mapred."
+	compress = "-Dmapreduce.output.fileoutputformat.compress"
+)
+
+func TestStreamingTasksAgreeWithTheEmbeddedEngine(t *testing.T) {
+	t.Parallel()
+	dir, java := streamingInputs(t), newSite(t)
+	embedded := &site{t: t, store: java.store, engine: streaming.NewEngine(java.store, t.TempDir())}
+	embedded.serial.Store(1 << 20)
+	for name, args := range map[string][]string{
+		"combiner and counters": {"-Dmapreduce.task.io.sort.mb=1", "-files", "words.sh", "-input", "text",
+			"-mapper", "sh words.sh", "-combiner", "uniq", "-reducer", "uniq -c", "-numReduceTasks", "2"},
+		"missing key fields": {"-Dmapreduce.job.output.key.comparator.class=" + mapred + "lib.KeyFieldBasedComparator",
+			"-Dmapreduce.map.output.key.field.separator=.", "-Dmapreduce.partition.keycomparator.options=-k2,2nr -k3,3 -k1,1r",
+			"-input", "fields", "-mapper", "cat", "-reducer", "cat"},
+		"offsets and gzip": {compress + "=true", compress + ".codec=org.apache.hadoop.io.compress.GzipCodec", "-input", "text"},
+		"combined splits and bzip2": {compress + "=true", compress + ".codec=org.apache.hadoop.io.compress.BZip2Codec",
+			"-input", "many", "-inputformat", mapred + "lib.CombineTextInputFormat", "-mapper", "cat", "-reducer", "NONE"},
+		"shipped folder, long path and deflate": {compress + "=true", "-files", "lib", "-input", strings.Repeat("deep/", 60),
+			"-mapper", `sh -c "cat lib/a/b -; printenv mapreduce_map_input_file mapred_task_id"`},
+		"more segments than are merged at once": {"-Dmapreduce.job.output.key.class=org.apache.hadoop.io.Text",
+			"-input", "many", "-inputformat", "KeyValueTextInputFormat"},
+	} {
+		spec := java.prepare(dir, args...)
+		want, err := embedded.runAll(t.Context(), spec)
+		must(t, err)
+		got, err := java.runAll(t.Context(), spec)
+		if err != nil || claims(got) != claims(want) {
+			t.Errorf("%s: %v\ngot\n%swant\n%s%s", name, err, claims(got), claims(want), &java.log)
+		}
+	}
+}
+
+func TestStreamingWithAJavaClass(t *testing.T) {
+	t.Parallel()
+	s, dir := newSite(t), folderWith(t, map[string]string{"text": "a bb cc ddd\n"})
+	spec := s.prepare(dir, "-libjars", testJar(t, "jobs"), "-Dmapreduce.job.output.key.comparator.class=OldApi$ByLengthThenText",
+		"-input", "text", "-mapper", `tr " " \n`, "-reducer", "cat")
+	outputs, err := s.runAll(t.Context(), spec)
+	must(t, err)
+	if got, err := s.read(outputs[len(outputs)-1].Pieces[0]); err != nil || string(got) != "ddd\t\ncc\t\nbb\t\na\t\n" {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestDamagedSegmentsAreNamed(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	// The reducer stops reading long before the damage.
+	spec := s.prepare(folderWith(t, map[string]string{"text": prose(6, 100)}), "-input", "text", "-mapper", "cat", "-reducer", "head -1")
+	outputs, err := s.runAll(t.Context(), spec)
+	must(t, err)
+	segment := outputs[1].Pieces[0]
+	file := filepath.Join(string(s.store), segment.Key)
+	data := []byte(readFile(t, file))
+	data[len(data)-1] ^= 1
+	for _, damage := range []func() error{func() error { return writeFile(file, data) }, func() error { return os.Remove(file) }} {
+		must(t, damage())
+		_, err := s.engine.Run(t.Context(), s.newRun(spec, job.Reduce, 0, outputs[:2]...))
+		if damaged := new(job.DamagedSegment); !errors.As(err, &damaged) || damaged.Map != 1 {
+			t.Errorf("got %v, want the segment from map 1 to be named", err)
+		}
+	}
+}
