@@ -1,6 +1,11 @@
 package job
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"maps"
+	"slices"
+	"strings"
+)
 
 // The tags keep a leaf, an inner node and a root from passing for each other.
 const (
@@ -8,6 +13,12 @@ const (
 	innerTag
 	rootTag
 )
+
+// Roots stand for all that a task made: the segments for its job's reduces, and the files for its job's output.
+type Roots struct {
+	Segments Digest `json:"segments,omitzero"`
+	Files    Digest `json:"files,omitzero"`
+}
 
 // Tree is a Merkle tree over a task's parts. Its root stands for them all, and a short proof ties one part to it.
 type Tree struct {
@@ -32,13 +43,12 @@ func NewTree(parts []Part) *Tree {
 	return tree
 }
 
-// Root stands for all the parts, their order and their number.
+// Root stands for all the parts, their order and their number. It is zero if there are none.
 func (t *Tree) Root() Digest {
-	var top Digest
-	if last := t.levels[len(t.levels)-1]; len(last) > 0 {
-		top = last[0]
+	if len(t.levels[0]) == 0 {
+		return Digest{}
 	}
-	return root(top, len(t.levels[0]))
+	return root(t.levels[len(t.levels)-1][0], len(t.levels[0]))
 }
 
 // Proof lists the siblings on the way from one part to the root.
@@ -84,4 +94,11 @@ func root(top Digest, count int) Digest { return tagged(rootTag, int64(count), t
 func tagged(tag byte, number int64, digest Digest, rest []byte) Digest {
 	data := binary.BigEndian.AppendUint64(append(make([]byte, 0, 128), tag), uint64(number))
 	return Sum(append(append(data, digest[:]...), rest...))
+}
+
+// AllParts lists the files of many tasks by name.
+func AllParts(byTask map[Task][]Part) []Part {
+	parts := slices.Concat(slices.Collect(maps.Values(byTask))...)
+	slices.SortFunc(parts, func(a, b Part) int { return strings.Compare(a.Name, b.Name) })
+	return parts
 }

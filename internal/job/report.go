@@ -33,9 +33,9 @@ type Report struct {
 	Outvoted   []string       `json:"outvoted"`
 	Migrations int            `json:"migrations"`
 	Spawned    int            `json:"spawned"`
-	// Counters are the user's, and verified. Stats are Hadoop's built-in ones, from one replica of each task.
+	// Counters are the user's, and verified. Stats, such as Hadoop's built-in counters, come from one replica of each task.
 	Counters Counters `json:"counters"`
-	Stats    Counters `json:"hadoop_counters,omitempty"`
+	Stats    Counters `json:"unverified_counters,omitempty"`
 	Error    *Problem `json:"error,omitempty"`
 }
 

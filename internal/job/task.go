@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -30,6 +31,11 @@ type Task struct {
 
 // String spells a task as the end of Hadoop's task id, such as m_000003.
 func (t Task) String() string { return fmt.Sprintf("%.1s_%06d", t.Phase, t.Number) }
+
+// Compare orders tasks as they run.
+func (t Task) Compare(other Task) int {
+	return cmp.Or(cmp.Compare(t.Phase, other.Phase), cmp.Compare(t.Number, other.Number))
+}
 
 // MarshalText implements encoding.TextMarshaler.
 func (t Task) MarshalText() ([]byte, error) { return []byte(t.String()), nil }

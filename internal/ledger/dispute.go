@@ -9,10 +9,8 @@ import (
 
 // Dispute is two runs of one task that came out differently.
 type Dispute struct {
-	Task job.Task `json:"task"`
-	// Segments says that the task wrote segments, and not output files.
-	Segments bool    `json:"segments"`
-	Sides    [2]Side `json:"sides"`
+	Task  job.Task `json:"task"`
+	Sides [2]Side  `json:"sides"`
 }
 
 // Side is one of those runs.
@@ -30,11 +28,9 @@ func (s *State) Dispute(id job.ID) (*Dispute, error) {
 	if j.Report.Error != nil && j.Report.Error.Task != nil {
 		return s.disputeOver(j, *j.Report.Error.Task), nil
 	}
-	for _, phase := range []job.Phase{job.Map, job.Reduce} {
-		for number := range j.Header.Count(phase) {
-			if dispute := s.disputeOver(j, job.Task{Phase: phase, Number: number}); dispute != nil {
-				return dispute, nil
-			}
+	for task := range j.Header.AllTasks {
+		if dispute := s.disputeOver(j, task); dispute != nil {
+			return dispute, nil
 		}
 	}
 	return nil, nil
@@ -49,7 +45,7 @@ func (s *State) disputeOver(j *Job, id job.Task) *Dispute {
 	for _, first := range runs {
 		for _, second := range runs {
 			if first.Result != second.Result && first.Voter != second.Voter {
-				return &Dispute{id, id.Phase != j.Header.Final(), [2]Side{s.side(j, id, first), s.side(j, id, second)}}
+				return &Dispute{id, [2]Side{s.side(j, id, first), s.side(j, id, second)}}
 			}
 		}
 	}

@@ -1,7 +1,6 @@
 package ledger
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -107,7 +106,7 @@ func (u *update) setBack(r *Replica, id job.Task, voter, excuse string) {
 // accept makes the result of an attestation the task's verdict.
 func (u *update) accept(r *Replica, agent *Agent, a *verdict.Attestation) {
 	task, result := r.task(a.Task), a.Result()
-	task.Verdict, task.Root = &result, a.Root
+	task.Verdict, task.Roots = &result, a.Roots
 	r.Counters.Merge(a.Counters)
 	r.Stats.Merge(a.Stats)
 	if a.Failure != nil {
@@ -128,13 +127,10 @@ func (u *update) missing(reporter *Agent, holders map[job.Task][]Holder) {
 	if reporter != nil && !slices.Contains(u.able, u.voter(reporter)) {
 		return
 	}
-	ids := slices.SortedFunc(maps.Keys(holders), func(a, b job.Task) int {
-		return cmp.Or(cmp.Compare(a.Phase, b.Phase), cmp.Compare(a.Number, b.Number))
-	})
-	for _, r := range u.Replicas {
-		for _, id := range ids {
-			// Agents read only map output, and only that of a replica they are part of.
-			if u.Header.Has(id) && (reporter == nil || (id.Phase != u.Header.Final() && (r.Voter == "" || r.Voter == u.voter(reporter)))) {
+	for _, id := range slices.SortedFunc(maps.Keys(holders), job.Task.Compare) {
+		for _, r := range u.Replicas {
+			// An agent reads only its own replica's output, or the shared one's.
+			if u.Header.Has(id) && (reporter == nil || r.Voter == "" || r.Voter == u.voter(reporter)) {
 				u.strike(r, id, holders[id])
 			}
 		}

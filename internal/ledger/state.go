@@ -121,9 +121,9 @@ type Task struct {
 	Runs []Run `json:"runs,omitempty"`
 	// Nodes are the ids of the nodes that still owe this task, at most one for each voter.
 	Nodes []int `json:"nodes,omitempty"`
-	// Root is that of the verdict, and Held says that an agent has that output.
-	Root job.Digest `json:"root,omitzero"`
-	Held bool       `json:"held,omitempty"`
+	// Roots are those of the verdict, and Held says that an agent has that output.
+	Roots job.Roots `json:"roots,omitzero"`
+	Held  bool      `json:"held,omitempty"`
 }
 
 // Run is one attestation that counted.
@@ -217,10 +217,12 @@ func (r *Replica) task(task job.Task) *Task { return &r.Tasks[task.Phase][task.N
 
 func (r *Replica) holds(phase job.Phase) bool { return r.Held[phase] == len(r.Tasks[phase]) }
 
-func (r *Replica) roots(phase job.Phase) []job.Digest {
-	roots := make([]job.Digest, len(r.Tasks[phase]))
+func (r *Replica) complete() bool { return r.holds(job.Map) && r.holds(job.Reduce) }
+
+func (r *Replica) roots(phase job.Phase) []job.Roots {
+	roots := make([]job.Roots, len(r.Tasks[phase]))
 	for i := range roots {
-		roots[i] = r.Tasks[phase][i].Root
+		roots[i] = r.Tasks[phase][i].Roots
 	}
 	return roots
 }

@@ -8,7 +8,6 @@ import (
 
 	"godwit/internal/job"
 	"godwit/internal/trust"
-	"godwit/internal/verdict"
 )
 
 // Members lists the agents by name.
@@ -61,7 +60,7 @@ func (j *Job) describe(now time.Time) job.Report {
 	if j.agrees(lead) {
 		report.Counters.Merge(lead.Counters)
 		report.Stats.Merge(lead.Stats)
-		if report.State == job.Running && lead.holds(j.Header.Final()) {
+		if report.State == job.Running && lead.complete() {
 			report.State = job.Verified
 		}
 	}
@@ -110,83 +109,4 @@ func (s *State) doubt(j *Job, name string) int {
 		return 1
 	}
 	return 0
-}
-
-// Whereabouts says who has each task's output. It is a hint: the bytes are checked against the verdicts.
-type Whereabouts struct {
-	// Holders is by task number, the likeliest to deliver first.
-	Holders [][]Holder       `json:"holders"`
-	Agents  map[string]Agent `json:"agents"`
-}
-
-// Evidence is a proof, and where the output that it speaks of is.
-type Evidence struct {
-	Proof verdict.Proof `json:"proof"`
-	Whereabouts
-}
-
-// Inputs is the evidence that a replica's reduces need. Without proof it is only the whereabouts.
-func (s *State) Inputs(id job.ID, replica int, proof bool) (Evidence, error) {
-	j := s.job(id)
-	if j == nil || j.replica(replica) == nil {
-		return Evidence{}, ErrUnknownJob
-	}
-	replicas := []*Replica{j.replica(replica)}
-	evidence := Evidence{Whereabouts: s.whereabouts(j, replicas, job.Map)}
-	if proof {
-		evidence.Proof = j.proof(replicas, job.Map)
-	}
-	return evidence, nil
-}
-
-// Outputs is the evidence that publishing a job needs.
-func (s *State) Outputs(id job.ID) (Evidence, error) {
-	j := s.job(id)
-	if j == nil {
-		return Evidence{}, ErrUnknownJob
-	}
-	replicas := slices.DeleteFunc(slices.Clone(j.Replicas), func(r *Replica) bool { return !j.agrees(r) })
-	return Evidence{j.proof(replicas, job.Map, job.Reduce), s.whereabouts(j, replicas, j.Header.Final())}, nil
-}
-
-// proof gathers the batches that support the verdicts of some phases.
-func (j *Job) proof(replicas []*Replica, phases ...job.Phase) verdict.Proof {
-	needed := make([]bool, len(j.Batches))
-	for _, r := range replicas {
-		for _, phase := range phases {
-			for _, task := range r.Tasks[phase] {
-				for _, run := range task.Runs {
-					needed[run.Batch] = needed[run.Batch] || (task.Verdict != nil && run.Result == *task.Verdict)
-				}
-			}
-		}
-	}
-	proof := verdict.Proof{Job: j.Signed}
-	for i, batch := range j.Batches {
-		if needed[i] {
-			proof.Batches = append(proof.Batches, batch)
-		}
-	}
-	return proof
-}
-
-func (s *State) whereabouts(j *Job, replicas []*Replica, phase job.Phase) Whereabouts {
-	where := Whereabouts{Holders: make([][]Holder, j.Header.Count(phase)), Agents: map[string]Agent{}}
-	for number := range where.Holders {
-		var holders []Holder
-		for _, r := range replicas {
-			task := &r.Tasks[phase][number]
-			for _, run := range task.Runs {
-				if task.has(run) {
-					holders = append(holders, run.Holder)
-				}
-				if agent := s.Agents[run.Agent]; agent != nil {
-					where.Agents[run.Agent] = *agent
-				}
-			}
-		}
-		slices.SortStableFunc(holders, func(a, b Holder) int { return s.doubt(j, a.Agent) - s.doubt(j, b.Agent) })
-		where.Holders[number] = holders
-	}
-	return where
 }

@@ -42,7 +42,6 @@ func (u *update) reviewWhole() {
 
 // cast turns a replica that has come to its end into a vote or an abstention.
 func (u *update) cast(r *Replica) {
-	final := u.Header.Final()
 	switch {
 	case r.Over:
 		return
@@ -50,8 +49,8 @@ func (u *update) cast(r *Replica) {
 		r.Result = new(verdict.Failed)
 	case r.Stop != nil:
 		u.Whole.Setbacks, u.Whole.Excuse = append(u.Whole.Setbacks, r.Voter), r.Stop.Problem.Message
-	case r.holds(final):
-		r.Result = new(verdict.ResultOf(r.roots(final), r.Counters))
+	case r.complete():
+		r.Result = new(verdict.JobResult(r.roots(job.Map), r.roots(job.Reduce), r.Counters))
 	default:
 		return
 	}

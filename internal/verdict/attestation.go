@@ -3,6 +3,7 @@ package verdict
 import (
 	"encoding/json"
 	"errors"
+	"slices"
 
 	"godwit/internal/job"
 	"godwit/internal/trust"
@@ -15,8 +16,7 @@ type Attestation struct {
 	Replica int `json:"replica,omitempty"`
 	// Inputs is a reduce's InputsOf the maps that it read. A map's inputs are bound by the job.
 	Inputs job.Digest `json:"inputs,omitzero"`
-	// Root is the Merkle root of the task's parts.
-	Root     job.Digest   `json:"root,omitzero"`
+	job.Roots
 	Counters job.Counters `json:"counters,omitempty"`
 	// Failure, if set, makes the result Failed. Its words are not compared.
 	Failure *Failure `json:"failure,omitempty"`
@@ -37,11 +37,28 @@ func (a *Attestation) Result() Result {
 	if a.Failure != nil {
 		return Failed
 	}
-	return ResultOf([]job.Digest{a.Root}, a.Counters)
+	return digest([]job.Digest{a.Segments, a.Files}, a.Counters)
 }
 
-// ResultOf digests the roots of one task, or of all of a job's final tasks, with the counters that go with them.
-func ResultOf(roots []job.Digest, counters job.Counters) Result {
+// JobResult is what a voter's run of a whole job votes for: its output files and its counters, but not its segments.
+func JobResult(maps, reduces []job.Roots, counters job.Counters) Result {
+	var files []job.Digest
+	for _, roots := range slices.Concat(maps, reduces) {
+		files = append(files, roots.Files)
+	}
+	return digest(files, counters)
+}
+
+// InputsOf digests what a job's reduces read.
+func InputsOf(maps []job.Roots) job.Digest {
+	segments := make([]job.Digest, len(maps))
+	for i, roots := range maps {
+		segments[i] = roots.Segments
+	}
+	return digest(segments, nil)
+}
+
+func digest(roots []job.Digest, counters job.Counters) job.Digest {
 	sum := job.NewHasher()
 	for _, root := range roots {
 		_, _ = sum.Write(root[:])
@@ -51,9 +68,6 @@ func ResultOf(roots []job.Digest, counters job.Counters) Result {
 	}
 	return sum.Blob().Digest
 }
-
-// InputsOf digests the roots of all of a job's maps, in order.
-func InputsOf(roots []job.Digest) job.Digest { return ResultOf(roots, nil) }
 
 // Batch is the attestations that one agent signs at once.
 type Batch struct {

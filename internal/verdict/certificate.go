@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"godwit/internal/job"
@@ -19,22 +20,22 @@ type Certificate struct {
 	Proof
 	// Layout is the job's input and code, with their hashes, as the header's digest binds them.
 	Layout json.RawMessage `json:"layout"`
-	// Outputs has the files of each final task.
-	Outputs [][]job.Part `json:"outputs"`
+	// Outputs has the files of each task that wrote any.
+	Outputs map[job.Task][]job.Part `json:"outputs"`
 }
 
 // Certified is what a sound certificate establishes.
 type Certified struct {
 	Header job.Header
 	Outcome
-	Files []job.Part
+	Parts []job.Part
 }
 
 // ErrUntrusted means that the job was not signed by a trusted operator.
 var ErrUntrusted = errors.New("the certificate is altered, or its signers are not trusted")
 
 // NewCertificate renders a certificate.
-func NewCertificate(proof Proof, layout []byte, outputs [][]job.Part) ([]byte, error) {
+func NewCertificate(proof Proof, layout []byte, outputs map[job.Task][]job.Part) ([]byte, error) {
 	text, err := json.MarshalIndent(Certificate{certificateFormat, proof, layout, outputs}, "", " ")
 	return append(text, '\n'), err
 }
@@ -68,8 +69,8 @@ func CheckCertificate(text []byte, trusted []trust.PublicKey) (Certified, error)
 		return Certified{}, errors.New("the certificate's list of inputs is not the one that was signed")
 	}
 	signed := func(parts []job.Part, root job.Digest) bool { return job.NewTree(parts).Root() == root }
-	if !slices.EqualFunc(certificate.Outputs, outcome.Roots, signed) {
+	if !maps.EqualFunc(certificate.Outputs, outcome.Files(), signed) {
 		return Certified{}, errors.New("the certificate's list of outputs is not the one that was attested")
 	}
-	return Certified{testimony.Header, outcome, slices.Concat(certificate.Outputs...)}, nil
+	return Certified{testimony.Header, outcome, job.AllParts(certificate.Outputs)}, nil
 }

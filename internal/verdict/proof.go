@@ -34,11 +34,24 @@ type claim struct {
 
 // Outcome is what a verified job came to.
 type Outcome struct {
-	// Roots has the Merkle root of each final task's files.
-	Roots    []job.Digest
+	// Roots is by phase, then by task number.
+	Roots    [2][]job.Roots
 	Counters job.Counters
 	// Signers are the voters behind the verdicts.
 	Signers []string
+}
+
+// Files has the root of each task that wrote output files.
+func (o Outcome) Files() map[job.Task]job.Digest {
+	files := map[job.Task]job.Digest{}
+	for phase, tasks := range o.Roots {
+		for number, roots := range tasks {
+			if roots.Files != (job.Digest{}) {
+				files[job.Task{Phase: job.Phase(phase), Number: number}] = roots.Files
+			}
+		}
+	}
+	return files
 }
 
 // Open checks every signature in a proof.
@@ -78,10 +91,10 @@ func (t *Testimony) add(voter string, attestation *Attestation) {
 }
 
 // Maps returns the roots that a replica's reduces may read.
-func (t *Testimony) Maps(replica Replica) ([]job.Digest, error) {
+func (t *Testimony) Maps(replica Replica) ([]job.Roots, error) {
 	var outcome Outcome
 	err := t.phase(replica, job.Map, job.Digest{}, &outcome)
-	return outcome.Roots, err
+	return outcome.Roots[job.Map], err
 }
 
 // Outcome returns the job's verified result.
@@ -93,7 +106,7 @@ func (t *Testimony) Outcome() (Outcome, error) {
 	outcomes := map[Result]Outcome{}
 	for replica := range t.claims {
 		if outcome, err := t.replica(replica); err == nil {
-			result := ResultOf(outcome.Roots, outcome.Counters)
+			result := JobResult(outcome.Roots[job.Map], outcome.Roots[job.Reduce], outcome.Counters)
 			votes, outcomes[result] = append(votes, Vote{replica.Voter, result}), outcome
 		}
 	}
@@ -111,20 +124,20 @@ func (t *Testimony) replica(replica Replica) (Outcome, error) {
 	var outcome Outcome
 	err := t.phase(replica, job.Map, job.Digest{}, &outcome)
 	if err == nil && t.Header.Reduces > 0 {
-		err = t.phase(replica, job.Reduce, InputsOf(outcome.Roots), &outcome)
+		err = t.phase(replica, job.Reduce, InputsOf(outcome.Roots[job.Map]), &outcome)
 	}
 	slices.Sort(outcome.Signers)
 	return outcome, err
 }
 
-// phase adds one phase's verdicts to outcome, and replaces its roots. A claim about other inputs is void.
+// phase adds one phase's verdicts to outcome. A claim about other inputs is void.
 func (t *Testimony) phase(replica Replica, phase job.Phase, inputs job.Digest, outcome *Outcome) error {
 	faults := t.Header.Verify.Faults
 	if replica != (Replica{}) {
 		faults = 0
 	}
-	outcome.Roots = make([]job.Digest, t.Header.Count(phase))
-	for number := range outcome.Roots {
+	outcome.Roots[phase] = make([]job.Roots, t.Header.Count(phase))
+	for number := range outcome.Roots[phase] {
 		task := job.Task{Phase: phase, Number: number}
 		claims := slices.DeleteFunc(slices.Clone(t.claims[replica][task]), func(c claim) bool {
 			return c.Inputs != inputs || c.Failure != nil
@@ -138,7 +151,7 @@ func (t *Testimony) phase(replica Replica, phase job.Phase, inputs job.Digest, o
 			return fmt.Errorf("task %s has %d matching attestations and needs %d", task, support, faults+1)
 		}
 		claims = slices.DeleteFunc(claims, func(c claim) bool { return c.Vote.Result != best })
-		outcome.Roots[number] = claims[0].Root
+		outcome.Roots[phase][number] = claims[0].Roots
 		outcome.Counters.Merge(claims[0].Counters)
 		for _, c := range claims {
 			if !slices.Contains(outcome.Signers, c.Voter) {

@@ -1,0 +1,89 @@
+package ledger
+
+import (
+	"slices"
+
+	"godwit/internal/job"
+	"godwit/internal/verdict"
+)
+
+// Whereabouts says who has each task's output. It is a hint: the bytes are checked against the verdicts.
+type Whereabouts struct {
+	// Holders has the likeliest to deliver first.
+	Holders map[job.Task][]Holder `json:"holders"`
+	Agents  map[string]Agent      `json:"agents"`
+}
+
+// Evidence is a proof, and where the output that it speaks of is.
+type Evidence struct {
+	Proof verdict.Proof `json:"proof"`
+	Whereabouts
+}
+
+// Inputs is what a replica's reduces need: either the proof of its maps, or their whereabouts.
+func (s *State) Inputs(id job.ID, replica int, proof bool) (Evidence, error) {
+	j := s.job(id)
+	if j == nil || j.replica(replica) == nil {
+		return Evidence{}, ErrUnknownJob
+	}
+	replicas := []*Replica{j.replica(replica)}
+	if proof {
+		return Evidence{Proof: j.proof(replicas, job.Map)}, nil
+	}
+	return Evidence{Whereabouts: s.whereabouts(j, replicas, func(roots job.Roots) job.Digest { return roots.Segments })}, nil
+}
+
+// Outputs is the evidence that publishing a job needs.
+func (s *State) Outputs(id job.ID) (Evidence, error) {
+	j := s.job(id)
+	if j == nil {
+		return Evidence{}, ErrUnknownJob
+	}
+	replicas := slices.DeleteFunc(slices.Clone(j.Replicas), func(r *Replica) bool { return !j.agrees(r) })
+	where := s.whereabouts(j, replicas, func(roots job.Roots) job.Digest { return roots.Files })
+	return Evidence{j.proof(replicas, job.Map, job.Reduce), where}, nil
+}
+
+// proof gathers the batches that support the verdicts of some phases.
+func (j *Job) proof(replicas []*Replica, phases ...job.Phase) verdict.Proof {
+	needed := make([]bool, len(j.Batches))
+	for _, r := range replicas {
+		for _, phase := range phases {
+			for _, task := range r.Tasks[phase] {
+				for _, run := range task.Runs {
+					needed[run.Batch] = needed[run.Batch] || (task.Verdict != nil && run.Result == *task.Verdict)
+				}
+			}
+		}
+	}
+	proof := verdict.Proof{Job: j.Signed}
+	for i, batch := range j.Batches {
+		if needed[i] {
+			proof.Batches = append(proof.Batches, batch)
+		}
+	}
+	return proof
+}
+
+// whereabouts covers the tasks that made any of one kind of output.
+func (s *State) whereabouts(j *Job, replicas []*Replica, kind func(job.Roots) job.Digest) Whereabouts {
+	where := Whereabouts{Holders: map[job.Task][]Holder{}, Agents: map[string]Agent{}}
+	for id := range j.Header.AllTasks {
+		var holders []Holder
+		for _, r := range replicas {
+			task := r.task(id)
+			for _, run := range task.Runs {
+				if agent := s.Agents[run.Agent]; task.has(run) && kind(task.Roots) != (job.Digest{}) {
+					if holders = append(holders, run.Holder); agent != nil {
+						where.Agents[run.Agent] = *agent
+					}
+				}
+			}
+		}
+		if len(holders) > 0 {
+			slices.SortStableFunc(holders, func(a, b Holder) int { return s.doubt(j, a.Agent) - s.doubt(j, b.Agent) })
+			where.Holders[id] = holders
+		}
+	}
+	return where
+}
