@@ -1,0 +1,141 @@
+package quorum
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"godwit/gossip"
+	"godwit/internal/job"
+	"godwit/internal/ledger"
+	"godwit/internal/trust"
+)
+
+const (
+	// patience is how long a caller waits for a keeper before it tries another.
+	patience = 4 * time.Second
+	// A call for a board returns within boardWait, so asking for it doubles as the agent's heartbeat.
+	boardWait = time.Second
+	// A call that watches a running job returns within watchWait.
+	watchWait = 200 * time.Millisecond
+	// recentJobs is how many closed jobs an overview lists.
+	recentJobs = 20
+)
+
+var errNotLeader = errors.New("not the leader")
+
+// call is a method that only the leader answers.
+type call[Request, Reply any] string
+
+// routed is the leader's reply, or else the key of whom to ask, if known.
+type routed[Reply any] struct {
+	Reply   *Reply `json:"reply,omitempty"`
+	Leader  string `json:"leader,omitempty"`
+	Unknown bool   `json:"unknown,omitempty"`
+}
+
+func (c call[Request, Reply]) method() gossip.Method[Request, routed[Reply]] {
+	return gossip.Method[Request, routed[Reply]]{Name: "ledger/" + string(c), Patience: patience}
+}
+
+type jobQuery struct {
+	Job     job.ID `json:"job"`
+	Replica int    `json:"replica,omitempty"`
+	Proof   bool   `json:"proof,omitempty"`
+	Watch   bool   `json:"watch,omitempty"`
+}
+
+// Overview is the cluster at a glance.
+type Overview struct {
+	Agents []ledger.Agent `json:"agents"`
+	// Leader and Group are the keys of the raft leader and of all the voters.
+	Leader trust.PublicKey `json:"leader"`
+	Group  []string        `json:"group"`
+	Jobs   []job.Report    `json:"jobs"`
+}
+
+const (
+	proposeCall  call[ledger.Command, uint64]    = "propose"
+	boardCall    call[uint64, ledger.Board]      = "board"
+	overviewCall call[struct{}, Overview]        = "overview"
+	statusCall   call[jobQuery, ledger.Status]   = "status"
+	briefCall    call[jobQuery, ledger.Brief]    = "brief"
+	inputsCall   call[jobQuery, ledger.Evidence] = "inputs"
+	outputsCall  call[jobQuery, ledger.Evidence] = "outputs"
+	disputeCall  call[jobQuery, disputeReply]    = "dispute"
+)
+
+type disputeReply struct {
+	Dispute *ledger.Dispute `json:"dispute"`
+}
+
+func (c call[Request, Reply]) serve(v *Voter, handle func(context.Context, trust.Member, Request) (Reply, error)) {
+	c.method().Serve(v.Host, func(ctx context.Context, from trust.Member, request Request) (routed[Reply], error) {
+		var reply Reply
+		err := errNotLeader
+		if v.serving() {
+			reply, err = handle(ctx, from, request)
+		}
+		switch {
+		case errors.Is(err, errNotLeader):
+			_, leader := v.raft.LeaderWithID()
+			return routed[Reply]{Leader: string(leader)}, nil
+		case errors.Is(err, ledger.ErrUnknownJob):
+			return routed[Reply]{Unknown: true}, nil
+		}
+		return routed[Reply]{Reply: &reply}, err
+	})
+}
+
+// serveView serves a call that only reads.
+func (c call[Request, Reply]) serveView(v *Voter, view func(*ledger.State, Request) (Reply, error)) {
+	c.serve(v, func(_ context.Context, _ trust.Member, request Request) (reply Reply, err error) {
+		v.machine.read(func(state *ledger.State) { reply, err = view(state, request) })
+		return reply, err
+	})
+}
+
+func (v *Voter) serve() {
+	proposeCall.serve(v, v.propose)
+	boardCall.serve(v, v.board)
+	statusCall.serve(v, v.status)
+	overviewCall.serveView(v, func(s *ledger.State, _ struct{}) (Overview, error) {
+		return Overview{s.Members(), v.Host.Self().Key, v.group(), s.Recent(recentJobs, time.Now())}, nil
+	})
+	briefCall.serveView(v, func(s *ledger.State, q jobQuery) (ledger.Brief, error) { return s.Brief(q.Job) })
+	inputsCall.serveView(v, func(s *ledger.State, q jobQuery) (ledger.Evidence, error) { return s.Inputs(q.Job, q.Replica, q.Proof) })
+	outputsCall.serveView(v, func(s *ledger.State, q jobQuery) (ledger.Evidence, error) { return s.Outputs(q.Job) })
+	disputeCall.serveView(v, func(s *ledger.State, q jobQuery) (disputeReply, error) {
+		dispute, err := s.Dispute(q.Job)
+		return disputeReply{dispute}, err
+	})
+}
+
+func (v *Voter) propose(_ context.Context, from trust.Member, command ledger.Command) (uint64, error) {
+	if err := command.Permit(from, v.Host.Authority); err != nil {
+		return 0, err
+	}
+	if command.By = from.Agent; command.Join != nil {
+		v.hear(from.Agent)
+	}
+	return v.apply(command)
+}
+
+func (v *Voter) board(ctx context.Context, from trust.Member, after uint64) (board ledger.Board, err error) {
+	v.hear(from.Agent)
+	ctx, cancel := context.WithTimeout(ctx, boardWait)
+	defer cancel()
+	v.machine.await(ctx, func(state *ledger.State) bool { return state.Version > after })
+	v.machine.read(func(state *ledger.State) { board = state.Board(from.Agent) })
+	return board, nil
+}
+
+func (v *Voter) status(ctx context.Context, _ trust.Member, q jobQuery) (status ledger.Status, err error) {
+	ctx, cancel := context.WithTimeout(ctx, watchWait)
+	defer cancel()
+	v.machine.await(ctx, func(state *ledger.State) bool {
+		status, err = state.Status(q.Job, time.Now())
+		return !q.Watch || status.Report.State != job.Running
+	})
+	return status, err
+}

@@ -1,0 +1,124 @@
+package quorum
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"godwit/gossip"
+	"godwit/internal/job"
+	"godwit/internal/ledger"
+	"godwit/internal/trust"
+)
+
+// ErrNoQuorum means that no keeper could be found that leads.
+var ErrNoQuorum = errors.New("the cluster has no quorum: most of its keepers must be running and able to reach each other")
+
+// Client uses the ledger through whichever keeper leads. What it is told is only as good as the signatures in it.
+type Client struct {
+	Host   *gossip.Host
+	Roster func() Roster
+	// GiveUp is how long a call looks for the leader. Zero is for ever.
+	GiveUp time.Duration
+
+	mu     sync.Mutex
+	leader trust.PublicKey
+}
+
+// Propose commits a command, and returns the ledger's version once it is applied.
+func (c *Client) Propose(ctx context.Context, command ledger.Command) (uint64, error) {
+	return proposeCall.ask(ctx, c, command)
+}
+
+// Board returns the calling agent's board once the ledger is past a version, or after a second.
+func (c *Client) Board(ctx context.Context, after uint64) (ledger.Board, error) {
+	return boardCall.ask(ctx, c, after)
+}
+
+// Overview describes the cluster.
+func (c *Client) Overview(ctx context.Context) (Overview, error) {
+	return overviewCall.ask(ctx, c, struct{}{})
+}
+
+// Status describes a job.
+func (c *Client) Status(ctx context.Context, id job.ID) (ledger.Status, error) {
+	return statusCall.ask(ctx, c, jobQuery{Job: id})
+}
+
+// Watch is Status, once the job has stopped running or a moment has passed.
+func (c *Client) Watch(ctx context.Context, id job.ID) (ledger.Status, error) {
+	return statusCall.ask(ctx, c, jobQuery{Job: id, Watch: true})
+}
+
+// Brief is ledger.State.Brief.
+func (c *Client) Brief(ctx context.Context, id job.ID) (ledger.Brief, error) {
+	return briefCall.ask(ctx, c, jobQuery{Job: id})
+}
+
+// Inputs is ledger.State.Inputs.
+func (c *Client) Inputs(ctx context.Context, id job.ID, replica int, proof bool) (ledger.Evidence, error) {
+	return inputsCall.ask(ctx, c, jobQuery{Job: id, Replica: replica, Proof: proof})
+}
+
+// Outputs is ledger.State.Outputs.
+func (c *Client) Outputs(ctx context.Context, id job.ID) (ledger.Evidence, error) {
+	return outputsCall.ask(ctx, c, jobQuery{Job: id})
+}
+
+// Dispute is ledger.State.Dispute.
+func (c *Client) Dispute(ctx context.Context, id job.ID) (*ledger.Dispute, error) {
+	reply, err := disputeCall.ask(ctx, c, jobQuery{Job: id})
+	return reply.Dispute, err
+}
+
+func (k call[Request, Reply]) ask(ctx context.Context, c *Client, request Request) (Reply, error) {
+	pace := &backoff.ExponentialBackOff{
+		InitialInterval: time.Millisecond, RandomizationFactor: 0.3, Multiplier: 1.5, MaxInterval: 250 * time.Millisecond,
+	}
+	return backoff.Retry(ctx, func() (none Reply, _ error) {
+		keeper := c.keeper()
+		got, err := k.method().Call(ctx, c.Host, keeper.Peer, request)
+		switch {
+		case errors.As(err, new(gossip.Refusal)):
+			return none, backoff.Permanent(err)
+		case got.Unknown:
+			return none, backoff.Permanent(ledger.ErrUnknownJob)
+		case err == nil && got.Reply != nil:
+			return *got.Reply, nil
+		case ctx.Err() == nil:
+			c.moveOn(keeper, got.Leader)
+		}
+		return none, ErrNoQuorum
+	}, backoff.WithBackOff(pace), backoff.WithMaxElapsedTime(c.GiveUp))
+}
+
+func (c *Client) keeper() Keeper {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	roster := c.Roster()
+	keeper, listed := roster.Find(c.leader)
+	if !listed && len(roster.Keepers) > 0 {
+		keeper = roster.Keepers[0]
+		c.leader = keeper.Key
+	}
+	return keeper
+}
+
+// moveOn turns from a keeper that did not answer to the one that it named, or else to the next.
+func (c *Client) moveOn(from Keeper, named string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	keepers := c.Roster().Keepers
+	if c.leader != from.Key || len(keepers) == 0 {
+		return
+	}
+	next := slices.IndexFunc(keepers, func(k Keeper) bool { return k.Key.String() == named })
+	if next < 0 {
+		next = (slices.Index(keepers, from) + 1) % len(keepers)
+	}
+	c.leader = keepers[next].Key
+}

@@ -1,0 +1,134 @@
+package quorum
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"time"
+
+	"github.com/hashicorp/raft"
+
+	"godwit/internal/ledger"
+)
+
+const (
+	tickInterval = time.Second
+	// silence is how long an agent may go unheard. It outlasts the patience that one spends on a frozen leader.
+	silence = patience + 3*time.Second
+)
+
+// keepTime does the leader's chores whenever this voter leads.
+func (v *Voter) keepTime(ctx context.Context) {
+	defer close(v.stopped)
+	ticker := time.NewTicker(tickInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case leads := <-v.raft.LeaderCh():
+			v.setHeard(nil)
+			// The barrier applies all that earlier leaders committed, so that no answer is from the past.
+			if leads && v.raft.Barrier(0).Error() == nil {
+				v.setHeard(map[string]time.Time{})
+			}
+		case <-ticker.C:
+			if v.serving() {
+				v.tick()
+				v.followRoster()
+			}
+		}
+	}
+}
+
+func (v *Voter) setHeard(heard map[string]time.Time) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.heard = heard
+}
+
+func (v *Voter) serving() bool {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return v.heard != nil && v.Leads()
+}
+
+func (v *Voter) hear(agent string) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if v.heard != nil {
+		v.heard[agent] = time.Now()
+	}
+}
+
+// silent reports whether an agent has gone quiet. Its time runs from when this leader first missed it.
+func (v *Voter) silent(agent string) bool {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if _, known := v.heard[agent]; !known {
+		v.heard[agent] = time.Now()
+	}
+	return time.Since(v.heard[agent]) > silence
+}
+
+func (v *Voter) tick() {
+	var tick ledger.Tick
+	var needed bool
+	v.machine.read(func(state *ledger.State) {
+		needed = state.NeedsTick(time.Now())
+		for name, agent := range state.Agents {
+			if agent.Live() && v.silent(name) {
+				v.Log.Warn("agent lost", "agent", name)
+				tick.Silent = append(tick.Silent, name)
+			}
+		}
+	})
+	if needed || len(tick.Silent) > 0 {
+		_, _ = v.apply(ledger.Command{Tick: &tick}) // It fails only when leadership is lost.
+	}
+}
+
+// apply commits a command, and returns its log index and the ledger's answer.
+func (v *Voter) apply(command ledger.Command) (uint64, error) {
+	command.Format, command.At = ledger.Format, time.Now().UTC()
+	entry, err := json.Marshal(command)
+	if err != nil {
+		return 0, err
+	}
+	future := v.raft.Apply(entry, patience)
+	if future.Error() != nil {
+		return 0, errNotLeader
+	}
+	err, _ = future.Response().(error)
+	return future.Index(), err
+}
+
+// followRoster makes the raft group the roster's keepers. It adds before it removes, so a quorum remains.
+func (v *Voter) followRoster() {
+	group := v.group()
+	var wanted []string
+	for _, keeper := range v.Roster().Keepers {
+		if !keeper.Retiring {
+			wanted = append(wanted, keeper.Key.String())
+		}
+	}
+	for _, key := range wanted {
+		if !slices.Contains(group, key) && v.raft.AddVoter(raft.ServerID(key), raft.ServerAddress(key), 0, patience).Error() != nil {
+			return
+		}
+	}
+	for _, key := range group {
+		if !slices.Contains(wanted, key) && v.raft.RemoveServer(raft.ServerID(key), 0, patience).Error() != nil {
+			return
+		}
+	}
+}
+
+// group lists the keys of the raft group's voters.
+func (v *Voter) group() []string {
+	var keys []string
+	for _, server := range v.raft.GetConfiguration().Configuration().Servers {
+		keys = append(keys, string(server.ID))
+	}
+	return keys
+}

@@ -1,0 +1,93 @@
+package quorum
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"sync"
+
+	"github.com/hashicorp/raft"
+
+	"godwit/internal/ledger"
+)
+
+// machine guards the ledger for raft, and wakes those who wait for it to change.
+type machine struct {
+	mu      sync.RWMutex
+	state   *ledger.State
+	changed chan struct{}
+}
+
+func newMachine() *machine { return &machine{state: ledger.New(), changed: make(chan struct{})} }
+
+func (m *machine) write(edit func()) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	edit()
+	close(m.changed)
+	m.changed = make(chan struct{})
+}
+
+// read returns a channel that is closed at the next change.
+func (m *machine) read(view func(*ledger.State)) <-chan struct{} {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	view(m.state)
+	return m.changed
+}
+
+// await returns when the ledger passes ready, or ctx ends.
+func (m *machine) await(ctx context.Context, ready func(*ledger.State) bool) {
+	for {
+		var done bool
+		changed := m.read(func(state *ledger.State) { done = ready(state) })
+		if done {
+			return
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (m *machine) Apply(entry *raft.Log) any {
+	var command ledger.Command
+	err := json.Unmarshal(entry.Data, &command)
+	if err == nil {
+		err = ledger.CheckFormat(command.Format)
+	}
+	if err == nil {
+		m.write(func() { err = m.state.Apply(entry.Index, &command) })
+	}
+	return err
+}
+
+func (m *machine) Snapshot() (raft.FSMSnapshot, error) {
+	var data []byte
+	var err error
+	m.read(func(state *ledger.State) { data, err = state.Snapshot() })
+	return snapshot(data), err
+}
+
+func (m *machine) Restore(from io.ReadCloser) error {
+	defer from.Close()
+	state, err := ledger.Restore(from)
+	if err == nil {
+		m.write(func() { m.state = state })
+	}
+	return err
+}
+
+type snapshot []byte
+
+func (s snapshot) Persist(sink raft.SnapshotSink) error {
+	if _, err := sink.Write(s); err != nil {
+		return errors.Join(err, sink.Cancel())
+	}
+	return sink.Close()
+}
+
+func (snapshot) Release() {}

@@ -1,0 +1,43 @@
+// Package quorum keeps the ledger in a raft group of keepers, over libp2p, and lets agents and clients use it.
+package quorum
+
+import (
+	"slices"
+	"time"
+
+	"godwit/gossip"
+	"godwit/internal/trust"
+)
+
+// Roster is the operator's word on who keeps the ledger: one agent for each cloud.
+type Roster struct {
+	Keepers []Keeper `json:"keepers"`
+	// Founders started the raft group. Any later keeper waits for the leader to add it.
+	Founders []trust.PublicKey `json:"founders"`
+}
+
+// Keeper is one voter in the raft group.
+type Keeper struct {
+	gossip.Peer
+	Agent string `json:"agent"`
+	// Retiring keepers stay only until the group has voted them out.
+	Retiring bool `json:"retiring,omitempty"`
+}
+
+// Find returns the keeper with a key.
+func (r Roster) Find(key trust.PublicKey) (Keeper, bool) {
+	if i := slices.IndexFunc(r.Keepers, func(k Keeper) bool { return k.Key == key }); i >= 0 {
+		return r.Keepers[i], true
+	}
+	return Keeper{}, false
+}
+
+// Configuration is a roster on its way from the operator to an agent.
+type Configuration struct {
+	Roster Roster `json:"roster"`
+	// Campaign tells a keeper that the others are ready, so it need not wait out an election timeout.
+	Campaign bool `json:"campaign,omitempty"`
+}
+
+// Configure gives an agent the roster.
+var Configure = gossip.Method[Configuration, struct{}]{Name: "configure", Patience: 30 * time.Second}

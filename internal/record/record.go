@@ -1,0 +1,46 @@
+// Package record keeps small JSON files that outlive the process that wrote them, each with a format version.
+package record
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/google/renameio/v2"
+)
+
+const format = 1
+
+type record[T any] struct {
+	Format int `json:"format"`
+	Value  T   `json:"value"`
+}
+
+// Save writes a private file on this machine, atomically and durably.
+func Save(path string, value any) error {
+	text, err := json.MarshalIndent(record[any]{format, value}, "", " ")
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return renameio.WriteFile(path, append(text, '\n'), 0o600, renameio.WithTempDir(filepath.Dir(path)))
+}
+
+// Load reads what Save wrote.
+func Load[T any](path string) (T, error) {
+	var saved record[T]
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return saved.Value, err
+	}
+	if err := json.Unmarshal(text, &saved); err != nil {
+		return saved.Value, fmt.Errorf("%s is damaged: %w", path, err)
+	}
+	if saved.Format != format {
+		return saved.Value, fmt.Errorf("%s has format %d, but this release reads format %d; upgrade Godwit", path, saved.Format, format)
+	}
+	return saved.Value, nil
+}
