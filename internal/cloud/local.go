@@ -1,0 +1,144 @@
+package cloud
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"godwit/internal/record"
+)
+
+const logFile = "agent.log"
+
+// Local is the provider whose VMs are processes on this machine, each with a folder for a disk.
+type Local struct {
+	// Root holds the disks.
+	Root string
+	// Program is the godwit binary.
+	Program string
+}
+
+func (l Local) disk(name string) Disk { return Disk(filepath.Join(l.Root, name)) }
+
+// Launch implements Provider.
+func (l Local) Launch(ctx context.Context, name string, boot Boot) (VM, error) {
+	disk := l.disk(name)
+	vm, err := l.describe(name)
+	if err == nil && vm.Address != "" && sameBoot(vm.Boot, boot) {
+		return vm, nil
+	}
+	if err == nil {
+		err = l.Stop(ctx, name)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return vm, err
+	}
+	if err := record.Save(disk.Path(bootFile), boot); err != nil {
+		return vm, err
+	}
+	if err := l.start(ctx, disk, boot); err != nil {
+		return vm, fmt.Errorf("starting agent %s: %w", name, err)
+	}
+	return l.describe(name)
+}
+
+func sameBoot(a, b Boot) bool {
+	first, _ := json.Marshal(a) // Boot is plain data.
+	second, _ := json.Marshal(b)
+	return slices.Equal(first, second)
+}
+
+// start runs the agent in a session of its own, out of reach of the terminal's Ctrl-C, and waits for its first line.
+func (l Local) start(ctx context.Context, disk Disk, boot Boot) error {
+	log, err := os.OpenFile(disk.Path(logFile), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	agent := exec.Command(l.Program, "agent", "--disk", string(disk))
+	agent.Dir, agent.Env, agent.Stderr = string(disk), append(os.Environ(), disk.marker()), log
+	agent.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	ready, err := agent.StdoutPipe()
+	if err == nil && boot.Ephemeral {
+		// The pipe stays open until the agent has been waited for, or this process dies.
+		_, err = agent.StdinPipe()
+	}
+	if err != nil {
+		return err
+	}
+	if err := startOn(boot.Site.CPUs, agent); err != nil {
+		return err
+	}
+	defer context.AfterFunc(ctx, func() { _ = agent.Process.Kill() })()
+	_, err = bufio.NewReader(ready).ReadString('\n')
+	go func() { _ = agent.Wait() }()
+	if err != nil {
+		return errors.Join(context.Cause(ctx), fmt.Errorf("it exited, saying: %s", lastLine(log.Name())))
+	}
+	return nil
+}
+
+func lastLine(path string) string {
+	text, _ := os.ReadFile(path) // With no log there is nothing more to say.
+	lines := strings.Split(strings.TrimSpace(string(text)), "\n")
+	return lines[len(lines)-1]
+}
+
+// List implements Provider.
+func (l Local) List(context.Context) ([]VM, error) {
+	entries, err := os.ReadDir(l.Root)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var vms []VM
+	for _, entry := range entries {
+		vm, err := l.describe(entry.Name())
+		if errors.Is(err, fs.ErrNotExist) || !entry.IsDir() {
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		vms = append(vms, vm)
+	}
+	return vms, nil
+}
+
+func (l Local) describe(name string) (VM, error) {
+	disk := l.disk(name)
+	boot, err := disk.Boot()
+	vm := VM{Name: name, Boot: boot}
+	if err != nil {
+		return vm, err
+	}
+	// An agent that has not yet said where it listens counts as stopped.
+	vm.PID = disk.occupant()
+	if endpoints, err := disk.Endpoints(); err == nil && vm.PID != 0 {
+		vm.Address = endpoints.Address
+	}
+	return vm, nil
+}
+
+// Stop implements Provider.
+func (l Local) Stop(ctx context.Context, name string) error {
+	disk := l.disk(name)
+	disk.askToLeave(ctx)
+	return disk.KillAll()
+}
+
+// Terminate implements Provider.
+func (l Local) Terminate(_ context.Context, name string) error {
+	if err := l.disk(name).KillAll(); err != nil {
+		return err
+	}
+	return os.RemoveAll(string(l.disk(name)))
+}

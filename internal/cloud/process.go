@@ -1,0 +1,137 @@
+package cloud
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	lockFile = "agent.lock"
+	// leaveWait is how long an agent has to end its tasks and close its files before it is killed.
+	leaveWait = 5 * time.Second
+	pollPause = time.Millisecond
+)
+
+// Occupy makes this process the disk's only agent until it exits or closes the result.
+// The kernel then tells the agent's pid to whoever asks, so a stale pid is never signalled.
+func (d Disk) Occupy() (io.Closer, error) {
+	file, err := os.OpenFile(d.Path(lockFile), os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if err := unix.FcntlFlock(file.Fd(), unix.F_SETLK, &unix.Flock_t{Type: unix.F_WRLCK}); err != nil {
+		_ = file.Close()
+		return nil, fmt.Errorf("another agent is using %s: %w", d, err)
+	}
+	return file, nil
+}
+
+// occupant is the pid of the disk's agent, or 0.
+func (d Disk) occupant() int {
+	file, err := os.Open(d.Path(lockFile))
+	if err != nil {
+		return 0
+	}
+	defer file.Close()
+	lock := unix.Flock_t{Type: unix.F_WRLCK}
+	if unix.FcntlFlock(file.Fd(), unix.F_GETLK, &lock) != nil || lock.Type == unix.F_UNLCK {
+		return 0
+	}
+	return int(lock.Pid)
+}
+
+func (d Disk) askToLeave(ctx context.Context) {
+	pid := d.occupant()
+	if pid <= 0 {
+		return
+	}
+	// An agent that has just exited needs no signal, and a frozen one needs waking.
+	_ = unix.Kill(pid, unix.SIGTERM)
+	_ = unix.Kill(pid, unix.SIGCONT)
+	for start := time.Now(); d.occupant() == pid && time.Since(start) < leaveWait && ctx.Err() == nil; {
+		time.Sleep(pollPause)
+	}
+}
+
+// marker is in the environment of the disk's agent and of everything that it starts.
+func (d Disk) marker() string { return "GODWIT_VM=" + string(d) }
+
+// KillAll ends every other process of the disk's VM, as a power cut would, even the tasks of an agent that crashed.
+func (d Disk) KillAll() error {
+	for start := time.Now(); ; time.Sleep(pollPause) {
+		pids, err := d.processes()
+		if err != nil || len(pids) == 0 {
+			return err
+		}
+		if time.Since(start) > leaveWait {
+			return fmt.Errorf("processes %v of %s do not end", pids, d)
+		}
+		for _, pid := range pids {
+			_ = unix.Kill(pid, unix.SIGKILL) // The next pass shows whether it worked.
+		}
+	}
+}
+
+func (d Disk) processes() ([]int, error) {
+	entries, err := os.ReadDir("/proc")
+	var pids []int
+	// A dying agent loses its environment before its lock.
+	if pid := d.occupant(); pid > 0 {
+		pids = append(pids, pid)
+	}
+	for _, entry := range entries {
+		pid, err := strconv.Atoi(entry.Name())
+		if err != nil || pid == os.Getpid() {
+			continue
+		}
+		environment, _ := os.ReadFile("/proc/" + entry.Name() + "/environ") // One that cannot be read is gone, or not ours.
+		if slices.ContainsFunc(bytes.Split(environment, []byte{0}), func(pair []byte) bool { return string(pair) == d.marker() }) {
+			pids = append(pids, pid)
+		}
+	}
+	return pids, err
+}
+
+// startOn starts a process that may use only the given processors, or any if none is given.
+func startOn(cpus []int, process *exec.Cmd) error {
+	if len(cpus) == 0 {
+		return process.Start()
+	}
+	var set unix.CPUSet
+	for _, cpu := range cpus {
+		set.Set(cpu)
+	}
+	started := make(chan error)
+	go func() {
+		// The child inherits this thread's mask. The thread stays locked, so it ends with this goroutine.
+		runtime.LockOSThread()
+		if err := unix.SchedSetaffinity(0, &set); err != nil {
+			started <- fmt.Errorf("cpus names no processor of this machine, which has 0-%d: %w", runtime.NumCPU()-1, err)
+			return
+		}
+		started <- process.Start()
+	}()
+	return <-started
+}
+
+// Vanish is how an ephemeral agent whose launcher has died removes its own VM, and the cluster's folder if it is the last.
+func (d Disk) Vanish() {
+	// Tasks may still be starting and writing, so it can take a few tries. Nobody is left to tell if it fails.
+	for range 5 {
+		if d.KillAll() == nil && os.RemoveAll(string(d)) == nil {
+			break
+		}
+	}
+	_ = os.Remove(filepath.Dir(string(d)))
+}

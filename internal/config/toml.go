@@ -1,0 +1,95 @@
+// Package config reads the TOML files that users write.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/BurntSushi/toml"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const maxFileSize = 256 << 10
+
+// decodeFile fills into from a file. It refuses any key that into has no place for, except in the table called free.
+func decodeFile(path string, into any, free string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxFileSize+1))
+	if err != nil {
+		return err
+	}
+	if len(text) > maxFileSize {
+		return fmt.Errorf("%s is larger than the limit of %d KiB; is it the right file?", path, maxFileSize>>10)
+	}
+	meta, err := toml.Decode(string(text), into)
+	if err != nil {
+		return fmt.Errorf("%s: %s", path, strings.TrimPrefix(err.Error(), "toml: "))
+	}
+	for _, key := range meta.Undecoded() {
+		if !strings.EqualFold(key[0], free) {
+			return fmt.Errorf("%s: line %d: unknown key %q; check its spelling, and the [table] that it stands under", path, lineOf(string(text), key), key)
+		}
+	}
+	return nil
+}
+
+// lineOf finds a key's line. The library tells positions only in errors, so this provokes one.
+func lineOf(text string, key toml.Key) int {
+	var document toml.Primitive
+	meta, _ := toml.Decode(text, &document) // The text has been parsed once already.
+	values := []toml.Primitive{document}
+	for _, name := range key {
+		var inside []toml.Primitive
+		for _, value := range values {
+			tables := make([]map[string]toml.Primitive, 1)
+			if meta.PrimitiveDecode(value, &tables) != nil {
+				_ = meta.PrimitiveDecode(value, &tables[0])
+			}
+			for _, table := range tables {
+				if member, ok := table[name]; ok {
+					inside = append(inside, member)
+				}
+			}
+		}
+		values = inside
+	}
+	var position toml.ParseError
+	if len(values) > 0 {
+		errors.As(meta.PrimitiveDecode(values[0], &refuser{}), &position)
+	}
+	return position.Position.Line
+}
+
+type refuser struct{}
+
+func (*refuser) UnmarshalTOML(any) error { return errors.ErrUnsupported }
+
+// Strings is a list of strings that may be written as a single one.
+type Strings []string
+
+// UnmarshalTOML implements toml.Unmarshaler.
+func (s *Strings) UnmarshalTOML(value any) error {
+	list, isList := value.([]any)
+	if !isList {
+		list = []any{value}
+	}
+	for _, item := range list {
+		text, ok := item.(string)
+		if !ok {
+			return fmt.Errorf("%v must be a string in quotes", item)
+		}
+		*s = append(*s, text)
+	}
+	return nil
+}
+
+// choice tidies a word from a fixed set, in which case and stray spaces mean nothing.
+func choice[T ~string](word *T) { *word = T(strings.ToLower(strings.TrimSpace(string(*word)))) }
