@@ -1,0 +1,181 @@
+package transfer
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"godwit/gossip"
+	"godwit/internal/job"
+	"godwit/internal/store"
+	"godwit/internal/trust"
+)
+
+// A blob is a chunk of a file, or a job's settings or layout. A client pushes them to stock a site; other sites pull.
+const (
+	stockProtocol = "stock"
+	blobProtocol  = "blob"
+)
+
+// sendBuffer lets many small pieces share a network frame.
+const sendBuffer = 64 << 10
+
+type blobRequest struct {
+	Job  job.ID   `json:"job"`
+	Blob job.Blob `json:"blob"`
+}
+
+type stockRequest struct {
+	Job   job.ID     `json:"job"`
+	Blobs []job.Blob `json:"blobs"`
+}
+
+// status comes before a pulled blob's bytes, and after pushed ones.
+type status struct {
+	Refusal gossip.Refusal `json:"refusal,omitempty"`
+}
+
+func statusOf(err error) status {
+	if err == nil {
+		return status{}
+	}
+	return status{gossip.Refusal(err.Error())}
+}
+
+func receiveStatus(conn *gossip.Conn) error {
+	var got status
+	if err := conn.Receive(&got); err != nil || got.Refusal == "" {
+		return err
+	}
+	return got.Refusal
+}
+
+// stretch is part of an open file.
+type stretch struct {
+	io.Reader
+	io.Closer
+}
+
+func stretchOf(file store.Reader, offset, size int64) io.ReadCloser {
+	return stretch{io.NewSectionReader(file, offset, size), file}
+}
+
+// send copies exactly size bytes, since the receiver could not tell where the next message starts otherwise.
+func send(to io.Writer, from io.ReadCloser, size int64) error {
+	defer from.Close()
+	n, err := store.Copy(to, from)
+	if err == nil && n != size {
+		return fmt.Errorf("%w: there were %d, not %d", job.ErrMismatch, n, size)
+	}
+	return err
+}
+
+type blobOpener func(ctx context.Context, reader trust.Member, request blobRequest) (io.ReadCloser, error)
+
+func serveBlobs(host *gossip.Host, open blobOpener, sent func(int64)) {
+	host.Serve(blobProtocol, patience, func(ctx context.Context, from trust.Member, conn *gossip.Conn) {
+		var request blobRequest
+		if conn.Receive(&request) != nil {
+			return
+		}
+		blob, err := open(ctx, from, request)
+		_ = conn.Send(statusOf(err)) // On a dead stream, the next write fails too.
+		if err == nil && send(conn, blob, request.Blob.Size) == nil {
+			sent(request.Blob.Size)
+		}
+	})
+}
+
+func blobKey(id job.ID, blob job.Blob) string { return key(id, "blobs", blob.Digest.String()) }
+
+func (d *Depot) openBlob(ctx context.Context, reader trust.Member, request blobRequest) (io.ReadCloser, error) {
+	if err := d.mayRead(ctx, reader, request.Job, nil); err != nil {
+		return nil, err
+	}
+	file, err := d.Store.Open(blobKey(request.Job, request.Blob))
+	if err != nil {
+		return nil, err
+	}
+	return stretchOf(file, 0, request.Blob.Size), nil
+}
+
+func (d *Depot) keepBlob(id job.ID, blob job.Blob, from io.Reader) error {
+	err := store.Put(d.Store, blobKey(id, blob), blob.Check(from))
+	if err == nil {
+		d.Received(blob.Size)
+	}
+	return err
+}
+
+// Blob returns the key of a blob, after fetching it from the first of the sources that delivers, if it is not here.
+func (d *Depot) Blob(ctx context.Context, id job.ID, blob job.Blob, sources func(context.Context) ([]gossip.Peer, error)) (string, error) {
+	// Tasks that need the same blob take turns, so that it crosses the network once.
+	d.fetching[blob.Digest[0]].Lock()
+	defer d.fetching[blob.Digest[0]].Unlock()
+	if file, err := d.Store.Open(blobKey(id, blob)); err == nil {
+		return blobKey(id, blob), file.Close()
+	}
+	peers, err := sources(ctx)
+	if err != nil {
+		return "", err
+	}
+	var failures error
+	for _, peer := range peers {
+		err := pullBlob(ctx, d.Host, peer, blobRequest{id, blob}, func(r io.Reader) error { return d.keepBlob(id, blob, r) })
+		if err == nil {
+			return blobKey(id, blob), nil
+		}
+		if failures == nil {
+			failures = err
+		}
+	}
+	return "", fmt.Errorf("no site delivered the job's input: %w", failures)
+}
+
+// ReadBlob reads a small blob from the first of the peers that delivers it.
+func ReadBlob(ctx context.Context, host *gossip.Host, peers []gossip.Peer, id job.ID, blob job.Blob) (data []byte, err error) {
+	err = errors.New("no agent has it")
+	for _, peer := range peers {
+		err = pullBlob(ctx, host, peer, blobRequest{id, blob}, func(r io.Reader) (err error) {
+			data, err = io.ReadAll(blob.Check(r))
+			return err
+		})
+		if err == nil {
+			break
+		}
+	}
+	return data, err
+}
+
+func pullBlob(ctx context.Context, host *gossip.Host, from gossip.Peer, request blobRequest, take func(io.Reader) error) error {
+	conn, err := host.Open(ctx, from, blobProtocol, patience)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	if err := conn.Send(request); err != nil {
+		return err
+	}
+	if err := receiveStatus(conn); err != nil {
+		return err
+	}
+	return take(conn)
+}
+
+func (d *Depot) serveStock(_ context.Context, from trust.Member, conn *gossip.Conn) {
+	var request stockRequest
+	if !from.Operator || conn.Receive(&request) != nil || !request.Job.Valid() {
+		return
+	}
+	var err error
+	buffered := bufio.NewReaderSize(conn, sendBuffer)
+	for _, blob := range request.Blobs {
+		if err = d.keepBlob(request.Job, blob, buffered); err != nil {
+			_ = d.Forget(request.Job) // If that fails too, the sweep tries again.
+			break
+		}
+	}
+	_ = conn.Send(statusOf(err))
+}

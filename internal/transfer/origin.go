@@ -1,0 +1,173 @@
+package transfer
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"runtime"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"godwit/gossip"
+	"godwit/internal/job"
+	"godwit/internal/store"
+	"godwit/internal/trust"
+)
+
+// ErrChanged means that a file is no longer the version that the job was given.
+var ErrChanged = errors.New("changed while the job was reading it; run the job again once it is complete")
+
+// Pin fills in the digests of the files' chunks.
+func Pin(ctx context.Context, source store.Source, files []*job.File) error {
+	hashing, ctx := errgroup.WithContext(ctx)
+	hashing.SetLimit(runtime.GOMAXPROCS(0))
+	for _, file := range files {
+		file.Chunks = make([]job.Digest, file.ChunkCount())
+		for index := 0; index < len(file.Chunks) && ctx.Err() == nil; index++ {
+			hashing.Go(func() error {
+				chunk, err := openChunk(source, file, index)
+				if err != nil {
+					return err
+				}
+				sum := job.NewHasher()
+				if err = send(sum, chunk, file.Chunk(index).Size); errors.Is(err, job.ErrMismatch) {
+					return fmt.Errorf("%s %w", file.Path, ErrChanged)
+				}
+				file.Chunks[index] = sum.Blob().Digest
+				return err
+			})
+		}
+	}
+	stopped := ctx.Err()
+	return cmp.Or(hashing.Wait(), stopped)
+}
+
+func openChunk(source store.Source, file *job.File, index int) (io.ReadCloser, error) {
+	reader, err := source.Open(file.Path)
+	if err != nil {
+		return nil, err
+	}
+	offset := int64(index) * job.ChunkSize
+	return stretchOf(reader, offset, min(job.ChunkSize, file.Size-offset)), nil
+}
+
+// Origin is a job's blobs at their home.
+type Origin struct {
+	source store.Source
+	files  []*job.File
+	blobs  []job.Blob
+	open   map[job.Blob]func() (io.ReadCloser, error)
+}
+
+// NewOrigin gathers the chunks of pinned files, and some blobs from memory. Equal blobs are kept once.
+func NewOrigin(source store.Source, files []*job.File, inMemory ...[]byte) *Origin {
+	o := &Origin{source: source, files: files, open: map[job.Blob]func() (io.ReadCloser, error){}}
+	add := func(blob job.Blob, open func() (io.ReadCloser, error)) {
+		if o.open[blob] == nil {
+			o.blobs, o.open[blob] = append(o.blobs, blob), open
+		}
+	}
+	for _, data := range inMemory {
+		add(job.BlobOf(data), func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), nil })
+	}
+	for _, file := range files {
+		for index := range file.Chunks {
+			add(file.Chunk(index), func() (io.ReadCloser, error) { return openChunk(source, file, index) })
+		}
+	}
+	return o
+}
+
+// Open reads one blob.
+func (o *Origin) Open(blob job.Blob) (io.ReadCloser, error) {
+	if o.open[blob] == nil {
+		return nil, fs.ErrNotExist
+	}
+	return o.open[blob]()
+}
+
+// Stock gives all the blobs to an agent.
+func (o *Origin) Stock(ctx context.Context, host *gossip.Host, to gossip.Peer, id job.ID) error {
+	conn, err := host.Open(ctx, to, stockProtocol, patience)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	if err = o.push(conn, id); err != nil {
+		_ = conn.CloseWrite() // So that the agent stops waiting, and says what it saw.
+	}
+	verdict := receiveStatus(conn)
+	if errors.As(verdict, new(gossip.Refusal)) {
+		err = verdict
+	}
+	if err = cmp.Or(err, verdict); err != nil {
+		return cmp.Or(o.changed(), err)
+	}
+	return nil
+}
+
+func (o *Origin) push(conn *gossip.Conn, id job.ID) error {
+	if err := conn.Send(stockRequest{id, o.blobs}); err != nil {
+		return err
+	}
+	buffered := bufio.NewWriterSize(conn, sendBuffer)
+	for _, blob := range o.blobs {
+		data, err := o.Open(blob)
+		if err == nil {
+			err = send(buffered, data, blob.Size)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return buffered.Flush()
+}
+
+// changed names a file that is not as it was when it was listed.
+func (o *Origin) changed() error {
+	for _, file := range o.files {
+		if now, err := o.source.Stat(file.Path); err != nil || now.Size != file.Size || !now.Modified.Equal(file.Modified) {
+			return fmt.Errorf("%s %w", file.Path, ErrChanged)
+		}
+	}
+	return nil
+}
+
+// Origins lets a client stay a source of its jobs' blobs, in case every stocked agent is lost.
+type Origins struct {
+	byJob sync.Map
+}
+
+// Add offers a job's blobs.
+func (o *Origins) Add(id job.ID, origin *Origin) { o.byJob.Store(id, origin) }
+
+// Serve starts answering agents.
+func (o *Origins) Serve(host *gossip.Host) {
+	serveBlobs(host, func(_ context.Context, _ trust.Member, request blobRequest) (io.ReadCloser, error) {
+		return o.open(request.Job, request.Blob)
+	}, func(int64) {})
+}
+
+// Read returns one of a job's blobs.
+func (o *Origins) Read(id job.ID, blob job.Blob) ([]byte, error) {
+	data, err := o.open(id, blob)
+	if err != nil {
+		return nil, err
+	}
+	defer data.Close()
+	return io.ReadAll(blob.Check(data))
+}
+
+func (o *Origins) open(id job.ID, blob job.Blob) (io.ReadCloser, error) {
+	origin, ok := o.byJob.Load(id)
+	if !ok {
+		return nil, fs.ErrNotExist
+	}
+	return origin.(*Origin).Open(blob)
+}

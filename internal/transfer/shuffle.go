@@ -1,0 +1,110 @@
+package transfer
+
+import (
+	"context"
+	"crypto/rand"
+	"io"
+	"path"
+	"slices"
+
+	"godwit/internal/job"
+	"godwit/internal/ledger"
+	"godwit/internal/store"
+	"godwit/internal/trust"
+)
+
+// Shuffle is one reduce's input, in this site's store.
+type Shuffle struct {
+	// Segments has one for each map.
+	Segments []job.Piece
+	// Sources has the holder of each segment that was here already.
+	Sources map[int]ledger.Holder
+
+	depot  *Depot
+	folder string
+}
+
+// Shuffle gathers one partition of every map, given the maps' verdicts. Close the result, even after an error.
+func (d *Depot) Shuffle(ctx context.Context, self trust.Member, header *job.Header, partition int, maps []job.Roots, where ledger.Whereabouts) (*Shuffle, error) {
+	s := &Shuffle{
+		Segments: make([]job.Piece, len(maps)), Sources: map[int]ledger.Holder{},
+		depot: d, folder: key(header.ID, "fetched", rand.Text()),
+	}
+	var remote []job.Task
+	for number, roots := range maps {
+		task := job.Task{Phase: job.Map, Number: number}
+		if !slices.ContainsFunc(where.Holders[task], func(holder ledger.Holder) bool {
+			return where.Agents[holder.Agent].Site == self.Site && s.find(header.ID, number, partition, roots, holder)
+		}) {
+			remote = append(remote, task)
+		}
+	}
+	g := gathering{
+		host: d.Host, request: piecesRequest{Job: header.ID, Piece: partition}, where: where,
+		proves: func(task job.Task, head label) bool {
+			return len(head.Parts) == 1 && job.Proves(maps[task.Number].Segments, head.Parts[0], partition, header.Reduces, head.Proof)
+		},
+		newSink: func() sink { return &segmentSink{Shuffle: s, key: path.Join(s.folder, rand.Text())} },
+	}
+	return s, g.run(ctx, remote)
+}
+
+// NearestFirst reorders each task's holders, so that data crosses clouds only when it must.
+func NearestFirst(self trust.Member, where ledger.Whereabouts) {
+	distance := func(holder ledger.Holder) int {
+		if agent := where.Agents[holder.Agent]; agent.Cloud == self.Cloud && agent.Live() {
+			return 0
+		}
+		return 1
+	}
+	for _, holders := range where.Holders {
+		slices.SortStableFunc(holders, func(a, b ledger.Holder) int { return distance(a) - distance(b) })
+	}
+}
+
+// find looks for a holder's output in this site's store, which some sites share among their agents.
+func (s *Shuffle) find(id job.ID, number, partition int, roots job.Roots, holder ledger.Holder) bool {
+	index, err := s.depot.index(id, holder.Attempt)
+	if err != nil || index.Roots.Segments != roots.Segments || partition >= len(index.Segments) {
+		return false
+	}
+	s.Segments[number], s.Sources[number] = index.Segments[partition], holder
+	return true
+}
+
+// Close deletes the copies that were fetched.
+func (s *Shuffle) Close() error {
+	if len(s.Sources) == len(s.Segments) {
+		return nil
+	}
+	return s.depot.Store.Remove(s.folder)
+}
+
+// segmentSink writes one stream's segments end to end in one file.
+type segmentSink struct {
+	*Shuffle
+	key    string
+	file   store.Writer
+	offset int64
+}
+
+func (s *segmentSink) take(task job.Task, parts []job.Part, body io.Reader) (err error) {
+	if s.file == nil {
+		if s.file, err = s.depot.Store.Create(s.key); err != nil {
+			return err
+		}
+	}
+	written, err := store.Copy(s.file, parts[0].Check(body))
+	s.Segments[task.Number] = job.Piece{Part: parts[0], Key: s.key, Offset: s.offset}
+	s.offset += written
+	s.depot.Received(written)
+	return err
+}
+
+func (s *segmentSink) finish() error {
+	if s.file == nil {
+		return nil
+	}
+	defer s.file.Discard()
+	return s.file.Commit()
+}
