@@ -1,0 +1,147 @@
+// Package agent is the daemon on each VM. It claims work from the ledger, runs it and attests the results.
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"runtime"
+	"sync"
+
+	"godwit/gossip"
+	"godwit/internal/cloud"
+	"godwit/internal/config"
+	"godwit/internal/job"
+	"godwit/internal/ledger"
+	"godwit/internal/quorum"
+	"godwit/internal/store"
+	"godwit/internal/streaming"
+	"godwit/internal/transfer"
+)
+
+// anyLoopbackPort is where a local agent listens, until it has a port to return to.
+const anyLoopbackPort = "/ip4/127.0.0.1/tcp/0"
+
+type agent struct {
+	disk cloud.Disk
+	boot cloud.Boot
+	log  *slog.Logger
+	// self is this agent's entry in the ledger.
+	self ledger.Agent
+
+	host    *gossip.Host
+	keeper  *keeper
+	ledger  *quorum.Client
+	depot   *transfer.Depot
+	engines map[job.Runtime]job.Engine
+	jobs    *jobs
+	outbox  *outbox
+	logs    taskLogs
+	metrics *metrics
+}
+
+// Run is the daemon. It writes one line to ready when it listens, and returns when ctx ends and its tasks have stopped.
+func Run(ctx context.Context, disk cloud.Disk, ready io.Writer, log *slog.Logger) (err error) {
+	boot, err := disk.Boot()
+	if err != nil {
+		return err
+	}
+	lock, err := disk.Occupy()
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	if boot.Ephemeral {
+		go vanishWithParent(disk)
+	}
+	member, err := boot.Identity.Credential.Open(boot.Identity.Operator)
+	if err != nil {
+		return err
+	}
+	a := &agent{disk: disk, boot: boot, log: log.With("agent", member.Agent), logs: taskLogs{disk.Path("logs"), member.Site}}
+	a.self = ledger.Agent{Member: member, PID: os.Getpid(), Slots: boot.Slots, Local: boot.Site.Provider == config.LocalProvider}
+	if a.self.Slots == 0 {
+		a.self.Slots = runtime.GOMAXPROCS(0)
+	}
+
+	before, _ := disk.Endpoints() // There are none at first.
+	a.host, err = reopen(before.Address, anyLoopbackPort, func(address string) (*gossip.Host, error) { return gossip.NewHost(boot.Identity, address) })
+	if err != nil {
+		return err
+	}
+	a.keeper = &keeper{agent: a}
+	defer func() { err = errors.Join(err, a.host.Close(), a.keeper.close()) }()
+	a.metrics = newMetrics(a)
+	server, err := a.metrics.serve(before.Metrics)
+	if err != nil {
+		return err
+	}
+	defer server.Close()
+	a.self.Address, a.self.Metrics = a.host.Self().Address, "http://"+server.Addr+"/metrics"
+
+	if err := errors.Join(a.equip(), a.keeper.open()); err != nil {
+		return err
+	}
+	if err := disk.SaveEndpoints(cloud.Endpoints{Address: a.self.Address, Metrics: server.Addr}); err != nil {
+		return err
+	}
+	a.log.Info("listening", "address", a.self.Address, "metrics", a.self.Metrics)
+	if _, err := fmt.Fprintln(ready, "listening on", a.self.Address); err != nil {
+		return err
+	}
+	a.work(ctx)
+	return nil
+}
+
+// reopen listens at the address that the agent had before, or else at a fresh one.
+func reopen[T any](before, fresh string, listen func(address string) (T, error)) (T, error) {
+	if before != "" {
+		if listener, err := listen(before); err == nil {
+			return listener, nil
+		}
+	}
+	return listen(fresh)
+}
+
+// equip sets up the site's store and engines, and the services that peers call.
+func (a *agent) equip() error {
+	scratch := a.disk.Path("scratch")
+	if err := errors.Join(os.RemoveAll(scratch), os.MkdirAll(scratch, 0o700)); err != nil {
+		return err
+	}
+	data := store.Dir(a.disk.Path("store"))
+	a.engines = map[job.Runtime]job.Engine{job.Streaming: streaming.NewEngine(data, scratch)}
+	a.self.Runtimes = []job.Runtime{job.Streaming}
+
+	a.ledger = &quorum.Client{Host: a.host, Roster: a.keeper.roster}
+	a.jobs = &jobs{agent: a, known: map[job.ID]*liveJob{}}
+	a.outbox = newOutbox(a)
+	a.depot = &transfer.Depot{Host: a.host, Store: data, Gate: a.jobs, Sent: a.metrics.transferred("sent"), Received: a.metrics.transferred("received")}
+	a.depot.Serve()
+	transfer.Logs.Serve(a.host, a.logs.serve)
+	return nil
+}
+
+func (a *agent) work(ctx context.Context) {
+	select {
+	case <-a.keeper.configured:
+	case <-ctx.Done():
+		return
+	}
+	sweeper := newSweeper(a)
+	var background sync.WaitGroup
+	background.Go(func() { a.outbox.run(ctx) })
+	background.Go(func() { sweeper.run(ctx) })
+	(&foreman{agent: a, sweeper: sweeper, runners: map[runnerKey]*runner{}}).run(ctx)
+	background.Wait()
+}
+
+// vanishWithParent leaves nothing of a throw-away cluster, even when the command that made it is killed outright.
+func vanishWithParent(disk cloud.Disk) {
+	_, _ = io.Copy(io.Discard, os.Stdin)
+	disk.Vanish()
+	os.Exit(0)
+}

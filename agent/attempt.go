@@ -1,0 +1,122 @@
+package agent
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"godwit/internal/job"
+	"godwit/internal/ledger"
+	"godwit/internal/transfer"
+	"godwit/internal/verdict"
+)
+
+// unverifiedGroups is a job property that lists counter groups, such as timings, on which replicas need not agree.
+const unverifiedGroups = "godwit.counters.unverified"
+
+// attempt runs a task once, and reports a result or an abstention. A task that was stopped reports nothing.
+func (r *runner) attempt(ctx context.Context, task job.Task) {
+	start := time.Now()
+	r.metrics.running.Inc()
+	defer r.metrics.running.Dec()
+
+	attestation := verdict.Attestation{Task: task, Replica: r.node.Replica, Attempt: task.String() + "-" + rand.Text()[:10]}
+	err := r.execute(ctx, &attestation)
+	if err != nil {
+		_ = r.depot.Drop(r.job.id, attestation.Attempt) // What stays goes when the job ends.
+	}
+	outcome := outcomeSucceeded
+	var failure *job.Failure
+	switch {
+	case err != nil && ctx.Err() != nil:
+		outcome = outcomeStopped
+	case errors.As(err, &failure):
+		outcome, attestation.Failure = outcomeFailed, &verdict.Failure{Reason: clip(failure.Reason), Input: r.job.inputOf(task)}
+		fallthrough
+	case err == nil:
+		r.outbox.attest(r.job, attestation)
+	default:
+		outcome = outcomeAbstained
+		r.log.Warn("abstaining", "job", r.job.id, "task", task, "error", err)
+		r.reportMissing(ctx, err)
+		r.outbox.abstain(r.job, ledger.Abstention{Node: r.node.ID, Epoch: r.node.Epoch, Task: task, Reason: clip(err.Error())})
+	}
+	r.metrics.ran(task.Phase, outcome, time.Since(start))
+}
+
+// execute fills in an attestation from a run on the site's engine.
+func (r *runner) execute(ctx context.Context, a *verdict.Attestation) error {
+	spec, err := r.job.spec(ctx)
+	if err != nil {
+		return err
+	}
+	engine := r.engines[spec.Header.Runtime]
+	if engine == nil || !spec.Header.Has(a.Task) {
+		return fmt.Errorf("the ledger gave this agent task %s, which it cannot run", a.Task)
+	}
+	stderr := r.logs.writer(r.job.id, a.Attempt)
+	defer stderr.close()
+	run := job.Run{
+		Spec: spec, Task: a.Task, Cloud: r.self.Cloud, Site: r.self.Site, Fresh: r.node.Fresh,
+		Folder: transfer.Folder(r.job.id, a.Attempt), Chunk: r.job.blob, Stderr: stderr,
+	}
+	var output job.Output
+	if a.Task.Phase == job.Map {
+		output, err = engine.Run(ctx, run)
+	} else {
+		output, err = r.reduce(ctx, engine, run, a)
+	}
+	if err != nil {
+		return err
+	}
+	index := transfer.NewIndex(a.Task, output.Pieces)
+	if err := r.depot.Keep(r.job.id, a.Attempt, index); err != nil {
+		return err
+	}
+	for group := range strings.SplitSeq(spec.Settings.Properties[unverifiedGroups], ",") {
+		group = strings.TrimSpace(group)
+		output.Stats.Merge(job.Counters{group: output.Counters[group]})
+		delete(output.Counters, group)
+	}
+	a.Roots, a.Counters, a.Stats = index.Roots, output.Counters, output.Stats
+	return nil
+}
+
+// reduce feeds a run only with segments that the maps' verdicts vouch for.
+func (r *runner) reduce(ctx context.Context, engine job.Engine, run job.Run, a *verdict.Attestation) (job.Output, error) {
+	maps, err := r.job.mapOutput(ctx, a.Replica)
+	if err != nil {
+		return job.Output{}, err
+	}
+	shuffle, err := r.depot.Shuffle(ctx, r.self.Member, &run.Spec.Header, run.Task.Number, maps.roots, maps.where)
+	defer shuffle.Close()
+	if err != nil {
+		return job.Output{}, err
+	}
+	a.Inputs, run.Segments = maps.inputs, shuffle.Segments
+	output, err := engine.Run(ctx, run)
+	var damaged *job.DamagedSegment
+	if errors.As(err, &damaged) && ctx.Err() == nil {
+		if holder, stored := shuffle.Sources[damaged.Map]; stored {
+			// The next attempt then fetches another holder's copy.
+			lost := map[job.Task][]ledger.Holder{{Phase: job.Map, Number: damaged.Map}: {holder}}
+			err = errors.Join(err, r.depot.Drop(r.job.id, holder.Attempt), &transfer.Undelivered{Missing: ledger.Missing{Job: r.job.id, Holders: lost}})
+		}
+	}
+	return output, err
+}
+
+// reportMissing has lost map output made again before the reduce that needs it is retried.
+func (r *runner) reportMissing(ctx context.Context, cause error) {
+	var undelivered *transfer.Undelivered
+	if errors.As(cause, &undelivered) {
+		_, _ = r.ledger.Propose(ctx, ledger.Command{Missing: &undelivered.Missing}) // If it fails, the next attempt reports again.
+		r.job.distrustWhereabouts()
+	}
+}
+
+// clip keeps a reason small, since the ledger stores it.
+func clip(reason string) string { return fmt.Sprintf("%.1000s", strings.ToValidUTF8(reason, "\uFFFD")) }

@@ -1,0 +1,94 @@
+package agent
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"godwit/internal/job"
+	"godwit/internal/ledger"
+	"godwit/migrate"
+)
+
+// refusalPause keeps a leader that refuses everything from being asked in a tight loop.
+const refusalPause = time.Second
+
+// foreman follows the agent's board: it claims nodes, and keeps one runner on each that the agent owns.
+type foreman struct {
+	*agent
+	sweeper *sweeper
+	runners map[runnerKey]*runner
+	running sync.WaitGroup
+	// seen is the last version acted on, and joined is false until the ledger has heard of this process.
+	seen   uint64
+	joined bool
+}
+
+// runnerKey has the epoch, because a node that was lost and claimed again is new work.
+type runnerKey struct {
+	job         job.ID
+	node, epoch int
+}
+
+func (f *foreman) run(ctx context.Context) {
+	defer f.running.Wait()
+	for ctx.Err() == nil {
+		if err := f.step(ctx); err != nil && ctx.Err() == nil {
+			f.log.Warn("the ledger refused a call", "error", err)
+			select {
+			case <-ctx.Done():
+			case <-time.After(refusalPause):
+			}
+		}
+	}
+}
+
+func (f *foreman) step(ctx context.Context) error {
+	if !f.joined {
+		version, err := f.ledger.Propose(ctx, ledger.Command{Join: &f.self})
+		if err != nil {
+			return err
+		}
+		f.seen, f.joined = version-1, true
+	}
+	board, err := f.ledger.Board(ctx, f.seen)
+	if err != nil {
+		return err
+	}
+	if f.joined = board.Joined; board.Version < f.seen {
+		return nil // A deposed leader has answered.
+	}
+	f.seen = board.Version
+	f.match(ctx, board.Owned)
+	f.sweeper.see(board.Jobs)
+	f.metrics.jobs.Set(float64(len(board.Jobs)))
+	if claims := migrate.Claims(board, f.self.Slots); len(claims) > 0 {
+		_, err = f.ledger.Propose(ctx, ledger.Command{Claims: claims})
+	}
+	return err
+}
+
+// match starts and stops runners until they are those of the owned nodes.
+func (f *foreman) match(ctx context.Context, owned []ledger.Offer) {
+	current := make(map[runnerKey]*runner, len(owned))
+	for _, offer := range owned {
+		key := runnerKey{offer.Job, offer.ID, offer.Epoch}
+		if current[key] = f.runners[key]; current[key] != nil {
+			current[key].owe(offer.Tasks)
+			continue
+		}
+		r := &runner{agent: f.agent, job: f.jobs.get(offer.Job), node: offer.Node, owed: offer.Tasks}
+		current[key] = r
+		r.job.runners.Add(1)
+		f.running.Go(func() {
+			defer r.job.runners.Done()
+			r.run(ctx)
+		})
+	}
+	for key, r := range f.runners {
+		if current[key] == nil {
+			r.owe(nil)
+		}
+	}
+	f.runners = current
+}

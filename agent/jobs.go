@@ -1,0 +1,233 @@
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"godwit/gossip"
+	"godwit/internal/job"
+	"godwit/internal/ledger"
+	"godwit/internal/store"
+	"godwit/internal/transfer"
+	"godwit/internal/trust"
+	"godwit/internal/verdict"
+)
+
+// hintLife is how long the ledger's word on who holds what is used before it is asked again.
+const hintLife = 3 * time.Second
+
+// jobs is what the agent has learnt of the jobs that it works on or serves.
+type jobs struct {
+	agent *agent
+	mu    sync.Mutex
+	known map[job.ID]*liveJob
+}
+
+// liveJob loads each thing when it is first needed, and only after checking its signatures.
+type liveJob struct {
+	agent   *agent
+	id      job.ID
+	runners sync.WaitGroup
+
+	signed  cached[signedJob]
+	loaded  cached[*job.Spec]
+	sources cached[[]gossip.Peer]
+	// replicas holds a *replicaMaps for each replica's number.
+	replicas sync.Map
+}
+
+type signedJob struct {
+	header job.Header
+	digest job.Digest
+}
+
+type replicaMaps struct {
+	verified cached[mapOutput]
+	where    cached[ledger.Whereabouts]
+}
+
+// mapOutput is the verdicts of all of a job's maps, and where their segments are.
+type mapOutput struct {
+	roots  []job.Roots
+	inputs job.Digest
+	where  ledger.Whereabouts
+}
+
+func (js *jobs) get(id job.ID) *liveJob {
+	js.mu.Lock()
+	defer js.mu.Unlock()
+	if js.known[id] == nil {
+		js.known[id] = &liveJob{agent: js.agent, id: id}
+	}
+	return js.known[id]
+}
+
+func (js *jobs) ids() []job.ID {
+	js.mu.Lock()
+	defer js.mu.Unlock()
+	return slices.Collect(maps.Keys(js.known))
+}
+
+// retire forgets a job once its last task has stopped.
+func (js *jobs) retire(id job.ID) {
+	js.mu.Lock()
+	j := js.known[id]
+	delete(js.known, id)
+	js.mu.Unlock()
+	if j != nil {
+		j.runners.Wait()
+	}
+}
+
+// MayRead implements transfer.Gate. Only a job's voters read its data, and only verified map output leaves a voter.
+func (js *jobs) MayRead(ctx context.Context, reader trust.Member, id job.ID, index *transfer.Index) error {
+	j := js.get(id)
+	signed, err := j.header(ctx)
+	if err != nil {
+		return err
+	}
+	header := &signed.header
+	voter := header.Verify.Voter(reader.Cloud, reader.Agent)
+	switch {
+	case !slices.Contains(header.Voters, voter):
+		return fmt.Errorf("%s has no part in %s", voter, id)
+	case index == nil || voter == j.voter(header):
+		return nil
+	case header.Verify.Granularity == job.ByTask && index.Task.Phase == job.Map:
+		verified, err := j.verifiedMaps(ctx, 0)
+		if err != nil || verified.roots[index.Task.Number] == index.Roots {
+			return err
+		}
+	}
+	return errors.New("that output may not leave this cloud")
+}
+
+func (j *liveJob) voter(header *job.Header) string {
+	return header.Verify.Voter(j.agent.self.Cloud, j.agent.self.Agent)
+}
+
+func (j *liveJob) header(ctx context.Context) (signedJob, error) {
+	return j.signed.get(0, func() (signedJob, error) {
+		brief, err := j.agent.ledger.Brief(ctx, j.id)
+		if err != nil {
+			return signedJob{}, err
+		}
+		header, err := j.agent.host.Authority.Job(brief.Job)
+		if err != nil || header.ID != j.id {
+			return signedJob{}, fmt.Errorf("the operator did not sign the ledger's %s", j.id)
+		}
+		return signedJob{header, brief.Job.Digest()}, nil
+	})
+}
+
+func (j *liveJob) spec(ctx context.Context) (*job.Spec, error) {
+	return j.loaded.get(0, func() (*job.Spec, error) {
+		signed, err := j.header(ctx)
+		if err != nil {
+			return nil, err
+		}
+		spec := &job.Spec{Header: signed.header}
+		if !slices.Contains(spec.Header.Voters, j.voter(&spec.Header)) {
+			return nil, fmt.Errorf("%s may not run here", j.id)
+		}
+		return spec, errors.Join(j.decode(ctx, spec.Header.Settings, &spec.Settings), j.decode(ctx, spec.Header.Layout, &spec.Layout))
+	})
+}
+
+func (j *liveJob) decode(ctx context.Context, blob job.Blob, into any) error {
+	key, err := j.blob(ctx, blob)
+	if err != nil {
+		return err
+	}
+	text, err := store.Get(j.agent.depot.Store, key)
+	if err == nil && job.BlobOf(text) != blob {
+		return errors.Join(job.ErrMismatch, j.agent.depot.Store.Remove(key))
+	}
+	return errors.Join(err, json.Unmarshal(text, into))
+}
+
+// blob returns the store key of one of the job's blobs.
+func (j *liveJob) blob(ctx context.Context, blob job.Blob) (string, error) {
+	return j.agent.depot.Blob(ctx, j.id, blob, j.blobSources)
+}
+
+func (j *liveJob) blobSources(ctx context.Context) ([]gossip.Peer, error) {
+	signed, err := j.header(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return j.sources.get(hintLife, func() ([]gossip.Peer, error) {
+		brief, err := j.agent.ledger.Brief(ctx, j.id)
+		var near, far []gossip.Peer
+		for _, agent := range brief.Stocked {
+			switch {
+			case agent.Key == j.agent.self.Key:
+			case agent.Cloud == j.agent.self.Cloud && agent.Live():
+				near = append(near, transfer.PeerOf(agent))
+			default:
+				far = append(far, transfer.PeerOf(agent))
+			}
+		}
+		var client gossip.Peer
+		err = errors.Join(err, client.Key.UnmarshalText([]byte(signed.header.Client)))
+		return append(append(near, far...), client), err
+	})
+}
+
+func (j *liveJob) replica(number int) *replicaMaps {
+	replica, _ := j.replicas.LoadOrStore(number, &replicaMaps{})
+	return replica.(*replicaMaps)
+}
+
+func (j *liveJob) verifiedMaps(ctx context.Context, number int) (mapOutput, error) {
+	return j.replica(number).verified.get(0, func() (mapOutput, error) {
+		evidence, err := j.agent.ledger.Inputs(ctx, j.id, number, true)
+		if err != nil {
+			return mapOutput{}, err
+		}
+		testimony, err := evidence.Proof.Open(j.agent.host.Authority)
+		if err != nil || testimony.Header.ID != j.id {
+			return mapOutput{}, errors.Join(errors.New("the ledger's evidence is not about this job"), err)
+		}
+		var replica verdict.Replica
+		if testimony.Header.Verify.Granularity == job.ByJob {
+			replica = verdict.Replica{Voter: j.voter(&testimony.Header), Number: number}
+		}
+		roots, err := testimony.Maps(replica)
+		return mapOutput{roots: roots, inputs: verdict.InputsOf(roots)}, err
+	})
+}
+
+func (j *liveJob) mapOutput(ctx context.Context, number int) (mapOutput, error) {
+	output, err := j.verifiedMaps(ctx, number)
+	if err != nil {
+		return output, err
+	}
+	output.where, err = j.replica(number).where.get(hintLife, func() (ledger.Whereabouts, error) {
+		evidence, err := j.agent.ledger.Inputs(ctx, j.id, number, false)
+		transfer.NearestFirst(j.agent.self.Member, evidence.Whereabouts)
+		return evidence.Whereabouts, err
+	})
+	return output, err
+}
+
+func (j *liveJob) distrustWhereabouts() {
+	for _, replica := range j.replicas.Range {
+		replica.(*replicaMaps).where.forget()
+	}
+}
+
+// inputOf names the file that a map starts on.
+func (j *liveJob) inputOf(task job.Task) string {
+	layout := &j.loaded.peek().Layout
+	if task.Phase != job.Map || len(layout.Splits[task.Number].Ranges) == 0 {
+		return ""
+	}
+	return layout.Inputs[layout.Splits[task.Number].Ranges[0].Input].Path
+}

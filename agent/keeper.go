@@ -1,0 +1,92 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"sync"
+	"sync/atomic"
+
+	"godwit/internal/quorum"
+	"godwit/internal/record"
+	"godwit/internal/trust"
+)
+
+const rosterFile = "roster.json"
+
+// keeper holds the roster, and this agent's vote in raft once a roster gives it one.
+type keeper struct {
+	agent *agent
+	// configured is closed when there is a roster.
+	configured chan struct{}
+	latest     atomic.Pointer[quorum.Roster]
+	voter      atomic.Pointer[quorum.Voter]
+	adopting   sync.Mutex
+}
+
+// open resumes with the saved roster, if any, and takes new ones from the operator.
+func (k *keeper) open() error {
+	k.configured = make(chan struct{})
+	saved, err := record.Load[quorum.Roster](k.agent.disk.Path(rosterFile))
+	if err == nil {
+		err = k.adopt(saved)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	quorum.Configure.Serve(k.agent.host, func(_ context.Context, from trust.Member, c quorum.Configuration) (struct{}, error) {
+		return struct{}{}, k.configure(from, c)
+	})
+	return nil
+}
+
+func (k *keeper) configure(from trust.Member, c quorum.Configuration) error {
+	if !from.Operator {
+		return errors.New("only an operator may name the keepers")
+	}
+	k.adopting.Lock()
+	defer k.adopting.Unlock()
+	if !k.agent.boot.Ephemeral {
+		if err := record.Save(k.agent.disk.Path(rosterFile), c.Roster); err != nil {
+			return err
+		}
+	}
+	if err := k.adopt(c.Roster); err != nil {
+		return err
+	}
+	if voter := k.voter.Load(); voter != nil && c.Campaign {
+		return voter.Campaign()
+	}
+	return nil
+}
+
+func (k *keeper) adopt(roster quorum.Roster) error {
+	a := k.agent
+	if k.latest.Swap(&roster) == nil {
+		defer close(k.configured)
+	}
+	if _, listed := roster.Find(a.self.Key); !listed || k.voter.Load() != nil {
+		return nil
+	}
+	voter, err := quorum.StartVoter(quorum.VoterConfig{
+		Host: a.host, Roster: k.roster, Dir: a.disk.Path("ledger"), Ephemeral: a.boot.Ephemeral, Log: a.log,
+	})
+	k.voter.Store(voter)
+	return err
+}
+
+func (k *keeper) roster() quorum.Roster {
+	if roster := k.latest.Load(); roster != nil {
+		return *roster
+	}
+	return quorum.Roster{}
+}
+
+func (k *keeper) close() error {
+	k.adopting.Lock()
+	defer k.adopting.Unlock()
+	if voter := k.voter.Load(); voter != nil {
+		return voter.Close()
+	}
+	return nil
+}

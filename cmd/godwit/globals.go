@@ -1,0 +1,55 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"godwit/internal/client"
+)
+
+const defaultClusterFile = "cluster.toml"
+
+var errNoCluster = errors.New("there is no cluster file; make one with `godwit init`, or name one with --cluster or GODWIT_CLUSTER")
+
+// globals are the flags that every command takes.
+type globals struct {
+	cluster string
+	json    bool
+}
+
+// namedCluster is the file that the user chose, if any.
+func (g *globals) namedCluster() string { return cmp.Or(g.cluster, os.Getenv("GODWIT_CLUSTER")) }
+
+// openCluster fails with errNoCluster only if none was named and none is in the current folder.
+func (g *globals) openCluster(ctx context.Context) (*client.Cluster, error) {
+	home, err := client.FindHome()
+	if err != nil {
+		return nil, err
+	}
+	file := cmp.Or(g.namedCluster(), defaultClusterFile)
+	if _, err := os.Lstat(file); errors.Is(err, fs.ErrNotExist) {
+		if g.namedCluster() == "" {
+			return nil, errNoCluster
+		}
+		return nil, fmt.Errorf("the cluster file %s does not exist; check --cluster and GODWIT_CLUSTER", file)
+	}
+	return home.Open(ctx, file)
+}
+
+// withSession calls use with a connection to the lasting cluster.
+func (g *globals) withSession(ctx context.Context, use func(*client.Session) error) error {
+	cluster, err := g.openCluster(ctx)
+	if err != nil {
+		return err
+	}
+	session, err := cluster.Connect(ctx)
+	if err != nil {
+		return err
+	}
+	defer session.Close()
+	return use(session)
+}

@@ -1,0 +1,65 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"golang.org/x/term"
+
+	"godwit/internal/job"
+)
+
+const (
+	eraseLine = "\r\x1b[K"
+	// linePause keeps a log from filling with progress.
+	linePause = time.Second
+)
+
+// progress rewrites one line on a terminal. Elsewhere it adds a line when something has changed.
+type progress struct {
+	terminal bool
+	last     string
+	lastAt   time.Time
+}
+
+func newProgress() *progress {
+	return &progress{terminal: term.IsTerminal(int(os.Stderr.Fd())) && os.Getenv("TERM") != "dumb"}
+}
+
+func (p *progress) show(report job.Report) {
+	line := " " + percentages(report.Tasks)
+	if len(report.Outvoted) > 0 {
+		line += plain(", outvoted: " + strings.Join(report.Outvoted, " "))
+	}
+	switch {
+	case p.terminal && report.State == job.Verified:
+		fmt.Fprintf(os.Stderr, "%s%s, publishing", eraseLine, line)
+	case p.terminal:
+		fmt.Fprintf(os.Stderr, "%s%s, %s, %.0f s", eraseLine, line, count(report.Tasks.Runs, "run"), report.Seconds)
+	case line != p.last && (time.Since(p.lastAt) >= linePause || report.State == job.Verified):
+		say("%s", line)
+		p.last, p.lastAt = line, time.Now()
+	}
+}
+
+func (p *progress) clear() {
+	if p.terminal {
+		fmt.Fprint(os.Stderr, eraseLine)
+	}
+}
+
+func percentages(tasks job.TaskCounts) string {
+	percent := func(done, total int) int {
+		if total == 0 {
+			return 100
+		}
+		return 100 * done / total
+	}
+	text := fmt.Sprintf("map %d%%", percent(tasks.MapsDone, tasks.Maps))
+	if tasks.Reduces > 0 {
+		text += fmt.Sprintf(" reduce %d%%", percent(tasks.ReducesDone, tasks.Reduces))
+	}
+	return text
+}

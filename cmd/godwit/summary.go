@@ -1,0 +1,84 @@
+package main
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"godwit/internal/job"
+)
+
+// summary tells how a job stands or ended.
+func summary(report job.Report) string {
+	var text strings.Builder
+	if report.State == job.Succeeded {
+		writeCounters(&text, report)
+	}
+	fmt.Fprintf(&text, "Job %s: %s after %.1f s, with %s", report.Job, report.State, report.Seconds, count(report.Tasks.Runs, "task run"))
+	var sites []string
+	for _, site := range slices.Sorted(maps.Keys(report.RunsBySite)) {
+		sites = append(sites, fmt.Sprintf("%d in %s", report.RunsBySite[site], site))
+	}
+	if len(sites) > 0 {
+		fmt.Fprintf(&text, " (%s)", strings.Join(sites, ", "))
+	}
+	if len(report.Outvoted) > 0 {
+		fmt.Fprintf(&text, "\nOutvoted, for results that the others disproved: %s", strings.Join(report.Outvoted, ", "))
+	}
+	switch report.State {
+	case job.Running:
+		fmt.Fprintf(&text, "\n%s", percentages(report.Tasks))
+	case job.Verified:
+		fmt.Fprintf(&text, "\n`godwit wait %s` publishes its output to %s", report.Job, report.Output)
+	case job.Succeeded:
+		fmt.Fprintf(&text, "\nAssurance: %s\nOutput directory: %s", assurances[report.Assurance], report.Output)
+	default:
+		writeProblem(&text, report.Error)
+	}
+	return text.String()
+}
+
+var assurances = map[job.Assurance]string{
+	job.AssuranceClouds: "clouds (replicas in different clouds agreed)",
+	job.AssuranceVMs:    "vms (replicas on different VMs of one cloud agreed)",
+	job.AssuranceLocal:  "local (replicas agreed, but all shared this machine)",
+	job.AssuranceNone:   "none (each task ran once)",
+}
+
+// writeCounters keeps Hadoop's layout, which other tools parse.
+func writeCounters(text *strings.Builder, report job.Report) {
+	var counters job.Counters
+	counters.Merge(report.Stats)
+	counters.Merge(report.Counters)
+	total := 0
+	for _, names := range counters {
+		total += len(names)
+	}
+	fmt.Fprintf(text, "Counters: %d\n", total)
+	for _, group := range slices.Sorted(maps.Keys(counters)) {
+		fmt.Fprintf(text, "\t%s\n", group)
+		for _, name := range slices.Sorted(maps.Keys(counters[group])) {
+			fmt.Fprintf(text, "\t\t%s=%d\n", name, counters[group][name])
+		}
+	}
+}
+
+func writeProblem(text *strings.Builder, problem *job.Problem) {
+	if problem == nil {
+		return
+	}
+	fmt.Fprintf(text, "\nCause: %s", problem.Message)
+	if problem.Site != "" {
+		fmt.Fprintf(text, "\nSite: %s", problem.Site)
+	}
+	if problem.Input != "" {
+		fmt.Fprintf(text, "\nInput: %s", problem.Input)
+	}
+	if problem.Stderr != "" {
+		fmt.Fprintf(text, "\nThe end of its stderr:\n  | %s", strings.ReplaceAll(plain(strings.TrimRight(problem.Stderr, "\r\n")), "\n", "\n  | "))
+	}
+	if problem.Advice != "" {
+		fmt.Fprintf(text, "\n%s", problem.Advice)
+	}
+}

@@ -1,0 +1,174 @@
+package client
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/gofrs/flock"
+	"golang.org/x/sync/errgroup"
+
+	"godwit/internal/cloud"
+	"godwit/internal/config"
+	"godwit/internal/job"
+	"godwit/internal/quorum"
+	"godwit/internal/record"
+	"godwit/internal/trust"
+)
+
+// Cluster is a cluster as its operator holds it.
+type Cluster struct {
+	Config config.Cluster
+
+	home     Home
+	operator trust.Key
+	provider cloud.Provider
+	// dir holds a lasting cluster's keys and state. scratch holds all of a throw-away one, and is empty otherwise.
+	dir, scratch string
+	state        clusterState
+}
+
+// clusterState is what `up` leaves for later commands.
+type clusterState struct {
+	// File is the cluster file that it was started from.
+	File   string        `json:"file"`
+	Roster quorum.Roster `json:"roster"`
+}
+
+// errUnavailable marks a failure that is worth retrying.
+var errUnavailable = errors.New("unavailable")
+
+type unavailable struct{ error }
+
+func (unavailable) Is(target error) bool { return target == errUnavailable }
+func (u unavailable) Unwrap() error      { return u.error }
+
+// Open reads a lasting cluster's file and keys, making keys if it has none.
+func (h Home) Open(ctx context.Context, file string) (*Cluster, error) {
+	loaded, err := config.LoadCluster(file)
+	if err != nil {
+		return nil, err
+	}
+	c := &Cluster{Config: loaded, home: h, dir: h.cluster(loaded.Name)}
+	if err := errors.Join(c.equip(c.dir, filepath.Join(c.dir, "vms")), c.loadState()); err != nil {
+		return nil, err
+	}
+	return c, c.checkNamesake(ctx)
+}
+
+// ThrowAway describes a cluster of three agents on this machine, which goes when its session is closed.
+// They are three clouds, or three VMs of one when that is where replicas must be.
+func (h Home) ThrowAway(across job.Across) (*Cluster, error) {
+	c := &Cluster{Config: config.Cluster{Name: "throw-away"}, home: h}
+	for _, name := range []string{"a", "b", "c"} {
+		site := config.Site{Name: name, Cloud: name, Provider: config.LocalProvider}
+		if across == job.AcrossVMs {
+			site.Cloud = "a"
+		}
+		c.Config.Sites = append(c.Config.Sites, site)
+	}
+	err := c.Config.Complete()
+	if err != nil {
+		return nil, err
+	}
+	if c.scratch, err = filepath.Abs(filepath.Join(os.TempDir(), "godwit-"+rand.Text())); err != nil {
+		return nil, err
+	}
+	return c, c.equip(h.throwAway(), c.scratch)
+}
+
+func (c *Cluster) equip(keys, disks string) error {
+	program, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	c.provider = cloud.Local{Root: disks, Program: program}
+	if c.operator, err = trust.OpenOperator(keys); err != nil {
+		return fmt.Errorf("opening the cluster's key: %w; set GODWIT_HOME to a folder that you can write", err)
+	}
+	return nil
+}
+
+// Lasting reports whether the cluster outlives this process.
+func (c *Cluster) Lasting() bool { return c.scratch == "" }
+
+// PublicKeyFile is what others need to verify this cluster's certificates.
+func (c *Cluster) PublicKeyFile() string { return filepath.Join(c.dir, trust.PublicFile) }
+
+func (c *Cluster) loadState() (err error) {
+	if c.state, err = record.Load[clusterState](filepath.Join(c.dir, "cluster.json")); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
+
+func (c *Cluster) saveState() error {
+	if !c.Lasting() {
+		return nil
+	}
+	c.state.File = c.Config.Path
+	return record.Save(filepath.Join(c.dir, "cluster.json"), c.state)
+}
+
+// checkNamesake keeps one project's commands away from another's cluster that happens to have the same name.
+func (c *Cluster) checkNamesake(ctx context.Context) error {
+	theirs, gone := os.ReadFile(c.state.File)
+	ours, _ := os.ReadFile(c.Config.Path) // It was read a moment ago.
+	if gone != nil || bytes.Equal(theirs, ours) {
+		return nil //nolint:nilerr // The file has moved, or the cluster is new.
+	}
+	running, err := c.running(ctx)
+	if running {
+		return fmt.Errorf("a cluster named %q is running from %s; use that file, or give this one another name", c.Config.Name, c.state.File)
+	}
+	return err
+}
+
+func (c *Cluster) running(ctx context.Context) (bool, error) {
+	vms, err := c.provider.List(ctx)
+	return slices.ContainsFunc(vms, func(vm cloud.VM) bool { return vm.Address != "" }), err
+}
+
+// lock keeps two commands from changing a lasting cluster at once.
+func (c *Cluster) lock() (unlock func(), err error) {
+	if !c.Lasting() {
+		return func() {}, nil
+	}
+	lock := flock.New(filepath.Join(c.dir, "lock"))
+	if err := lock.Lock(); err != nil {
+		return nil, err
+	}
+	return func() { _ = lock.Unlock() }, nil
+}
+
+// Down stops all of the cluster's VMs, and returns how many were running. Their disks, and so the ledger, are kept for `up`.
+func (c *Cluster) Down(ctx context.Context) (running int, err error) {
+	unlock, err := c.lock()
+	if err != nil {
+		return 0, err
+	}
+	defer unlock()
+	vms, err := c.provider.List(ctx)
+	if err != nil {
+		return 0, err
+	}
+	end := c.provider.Stop
+	if !c.Lasting() {
+		end = c.provider.Terminate
+		defer os.RemoveAll(c.scratch)
+	}
+	var ending errgroup.Group
+	for _, vm := range vms {
+		if vm.Address != "" {
+			running++
+		}
+		ending.Go(func() error { return end(ctx, vm.Name) })
+	}
+	return running, ending.Wait()
+}

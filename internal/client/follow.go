@@ -1,0 +1,145 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"time"
+
+	"godwit/gossip"
+	"godwit/internal/job"
+	"godwit/internal/ledger"
+	"godwit/internal/store"
+	"godwit/internal/transfer"
+	"godwit/internal/trust"
+	"godwit/internal/verdict"
+)
+
+// closeWait bounds telling the ledger of something that has already happened here.
+const closeWait = 5 * time.Second
+
+// ErrOutputTaken means that something else made the output while the job ran.
+var ErrOutputTaken = errors.New("the output was made by something else while the job ran")
+
+// Follow waits for a job's end, and publishes its output. With an error, the report is the last one seen.
+func (s *Session) Follow(ctx context.Context, id job.ID, progress func(job.Report)) (report job.Report, err error) {
+	for report.State == "" || report.State == job.Running || report.State == job.Verified {
+		status, err := s.ledger.Watch(ctx, id)
+		if err != nil {
+			return report, err
+		}
+		report = status.Report
+		progress(report)
+		if report, err = s.advance(ctx, status); err != nil {
+			return status.Report, err
+		}
+	}
+	return report, nil
+}
+
+// advance does the client's part for a job in one state, and returns the report that results.
+func (s *Session) advance(ctx context.Context, status ledger.Status) (job.Report, error) {
+	report := status.Report
+	switch {
+	case report.State == job.Verified:
+		return s.publish(ctx, report)
+	case report.State == job.Succeeded:
+		return s.confirm(report)
+	case report.State == job.Nondeterministic && status.Open:
+		return s.close(ctx, ledger.Close{Job: report.Job, State: report.State, Detail: s.difference(ctx, report.Job)})
+	}
+	s.addStderr(ctx, &report)
+	return report, nil
+}
+
+// publish returns the report unchanged if the job must be watched further.
+func (s *Session) publish(ctx context.Context, report job.Report) (job.Report, error) {
+	id := report.Job
+	evidence, err := s.ledger.Outputs(ctx, id)
+	var outcome verdict.Outcome
+	if err == nil {
+		outcome, err = transfer.Publication{
+			Host: s.host, Volume: store.Local{}, Job: id, Evidence: evidence,
+			Layout: func(blob job.Blob) ([]byte, error) { return s.layout(ctx, id, blob, evidence) },
+		}.Publish(ctx)
+	}
+	if errors.Is(err, fs.ErrExist) {
+		// Another client may have published this same job.
+		if outcome, err = s.certified(report); err != nil {
+			return report, fmt.Errorf("%s: %w", report.Output, ErrOutputTaken)
+		}
+	}
+	var undelivered *transfer.Undelivered
+	switch {
+	case errors.As(err, &undelivered):
+		_, err = s.ledger.Propose(ctx, ledger.Command{Missing: &undelivered.Missing})
+		return report, err
+	case err != nil:
+		if status, asked := s.ledger.Status(ctx, id); asked == nil && !status.Open {
+			return report, nil
+		}
+		return report, fmt.Errorf("publishing %s: %w", report.Output, err)
+	}
+	// The output is in place, so the job has succeeded whatever happens now. If the ledger misses it, `wait` tells it again.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), closeWait)
+	defer cancel()
+	if closed, err := s.close(ctx, ledger.Close{Job: id, State: job.Succeeded}); err == nil {
+		report.Seconds = closed.Seconds
+	}
+	return succeeded(report, outcome), nil
+}
+
+// succeeded takes the counters from the signed attestations, since the ledger's word for them is not proof.
+func succeeded(report job.Report, outcome verdict.Outcome) job.Report {
+	report.State, report.Error, report.Counters = job.Succeeded, nil, job.Counters{}
+	report.Counters.Merge(outcome.Counters)
+	return report
+}
+
+// layout finds a job's layout here, if this session submitted it, or else with any agent that worked on it.
+func (s *Session) layout(ctx context.Context, id job.ID, blob job.Blob, evidence ledger.Evidence) ([]byte, error) {
+	if data, err := s.origins.Read(id, blob); err == nil {
+		return data, nil
+	}
+	brief, err := s.ledger.Brief(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	var peers []gossip.Peer
+	for _, agent := range brief.Stocked {
+		peers = append(peers, transfer.PeerOf(agent))
+	}
+	for _, agent := range evidence.Agents {
+		peers = append(peers, transfer.PeerOf(agent))
+	}
+	return transfer.ReadBlob(ctx, s.host, peers, id, blob)
+}
+
+// confirm believes the ledger's claim that a job was published only if this user saw it, or the certificate is there.
+func (s *Session) confirm(report job.Report) (job.Report, error) {
+	if past, err := s.cluster.home.Recall(report.Job); err == nil && past.Report.State == job.Succeeded {
+		return past.Report, nil
+	}
+	outcome, err := s.certified(report)
+	if err != nil {
+		return report, fmt.Errorf("the ledger says that the job was published, but %s does not show it: %w", report.Output, err)
+	}
+	return succeeded(report, outcome), nil
+}
+
+// certified checks that a job's output folder holds that job's whole result.
+func (s *Session) certified(report job.Report) (verdict.Outcome, error) {
+	certified, err := transfer.ReadCertificate(store.Local{}, report.Output, []trust.PublicKey{s.cluster.operator.Public()})
+	if err != nil {
+		return verdict.Outcome{}, err
+	}
+	if certified.Header.ID != report.Job || certified.Header.Output != report.Output {
+		return verdict.Outcome{}, errors.New("its certificate is for another job or folder")
+	}
+	findings, err := transfer.Audit(store.Local{}, report.Output, certified.Parts)
+	if len(findings) > 0 {
+		err = errors.New(findings[0])
+	}
+	return certified.Outcome, err
+}

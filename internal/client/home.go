@@ -1,0 +1,95 @@
+// Package client starts clusters, submits jobs and publishes their output. It coordinates nothing: agents claim their own work.
+package client
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"godwit/internal/job"
+	"godwit/internal/ledger"
+	"godwit/internal/record"
+	"godwit/internal/transfer"
+	"godwit/internal/trust"
+)
+
+const keptHistory = 200
+
+// Home is the folder that holds a user's keys, history and local clusters.
+type Home string
+
+// FindHome returns GODWIT_HOME, or else a folder among the user's configuration.
+func FindHome() (Home, error) {
+	dir := os.Getenv("GODWIT_HOME")
+	if dir == "" {
+		configuration, err := os.UserConfigDir()
+		if err != nil {
+			return "", fmt.Errorf("there is no folder for keys (%w); set GODWIT_HOME", err)
+		}
+		dir = filepath.Join(configuration, "godwit")
+	}
+	dir, err := filepath.Abs(dir)
+	return Home(dir), err
+}
+
+func (h Home) cluster(name string) string { return filepath.Join(string(h), "clusters", name) }
+
+func (h Home) throwAway() string { return filepath.Join(string(h), "throw-away") }
+
+func (h Home) history() string { return filepath.Join(string(h), "history") }
+
+// TrustedKeys are the operators' keys of this user's own clusters.
+func (h Home) TrustedKeys() ([]trust.PublicKey, error) {
+	dirs := []string{h.throwAway()}
+	clusters, err := os.ReadDir(h.cluster(""))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	for _, entry := range clusters {
+		if entry.IsDir() {
+			dirs = append(dirs, h.cluster(entry.Name()))
+		}
+	}
+	var keys []trust.PublicKey
+	for _, dir := range dirs {
+		var key trust.PublicKey
+		if err := trust.ReadKey(filepath.Join(dir, trust.PublicFile), &key); err == nil {
+			keys = append(keys, key)
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+	}
+	return keys, nil
+}
+
+// Past is what a user keeps of a job that they saw end.
+type Past struct {
+	Report job.Report `json:"report"`
+	// Logs are kept only from a throw-away cluster, which takes its own with it.
+	Logs []transfer.Log `json:"logs,omitempty"`
+}
+
+// Recall reads a job from the history, or fails with ledger.ErrUnknownJob.
+func (h Home) Recall(id job.ID) (Past, error) {
+	past, err := record.Load[Past](filepath.Join(h.history(), string(id)+".json"))
+	if errors.Is(err, fs.ErrNotExist) {
+		err = ledger.ErrUnknownJob
+	}
+	return past, err
+}
+
+func (h Home) remember(past Past) error {
+	if err := record.Save(filepath.Join(h.history(), string(past.Report.Job)+".json"), past); err != nil {
+		return err
+	}
+	// A job's name starts with its time, so the oldest come first.
+	entries, err := os.ReadDir(h.history())
+	for _, old := range entries[:max(0, len(entries)-keptHistory)] {
+		if filepath.Ext(old.Name()) == ".json" {
+			err = errors.Join(err, os.RemoveAll(filepath.Join(h.history(), old.Name())))
+		}
+	}
+	return err
+}

@@ -1,0 +1,80 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"godwit/internal/job"
+	"godwit/internal/ledger"
+	"godwit/internal/transfer"
+)
+
+const (
+	// stderrTail is how much of a failed task's log a report shows.
+	stderrTail = 4 << 10
+	// historyLogs is roughly how much of a throw-away cluster's logs outlives it.
+	historyLogs = 8 << 20
+	// extrasWait bounds fetching what only adds to a report.
+	extrasWait = 3 * time.Second
+)
+
+// Logs calls each with what every attempt of a job logged, until it returns false.
+// An agent that cannot be reached is passed over, and named in the error.
+func (s *Session) Logs(ctx context.Context, id job.ID, each func(transfer.Log) bool) error {
+	overview, err := s.ledger.Overview(ctx)
+	for _, agent := range overview.Agents {
+		for request := (transfer.LogsRequest{Job: id}); ; {
+			page, failure := transfer.Logs.Call(ctx, s.host, transfer.PeerOf(agent), request)
+			if failure != nil {
+				err = errors.Join(err, unavailable{fmt.Errorf("the logs of %s are out of reach: %w", agent.Agent, failure)})
+			}
+			if len(page) == 0 || page[len(page)-1].Attempt <= request.After {
+				break
+			}
+			if slices.ContainsFunc(page, func(log transfer.Log) bool { return !each(log) }) {
+				return err
+			}
+			request.After = page[len(page)-1].Attempt
+		}
+	}
+	return err
+}
+
+// addStderr completes a failed job's report, if the agent that ran the task still answers.
+func (s *Session) addStderr(ctx context.Context, report *job.Report) {
+	problem := report.Error
+	if problem == nil || problem.Attempt == "" {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, extrasWait)
+	defer cancel()
+	overview, _ := s.ledger.Overview(ctx) // Without it there is no agent to ask.
+	i := slices.IndexFunc(overview.Agents, func(a ledger.Agent) bool { return a.Agent == problem.Agent })
+	if i < 0 {
+		return
+	}
+	logs, _ := transfer.Logs.Call(ctx, s.host, transfer.PeerOf(overview.Agents[i]), transfer.LogsRequest{Job: report.Job, Attempt: problem.Attempt})
+	for _, log := range logs {
+		problem.Stderr = strings.ToValidUTF8(log.Text[max(0, len(log.Text)-stderrTail):], "")
+	}
+}
+
+// Remember adds a job that has ended to the user's history.
+func (s *Session) Remember(ctx context.Context, report job.Report) error {
+	past := Past{Report: report}
+	if !s.cluster.Lasting() {
+		ctx, cancel := context.WithTimeout(ctx, extrasWait)
+		defer cancel()
+		size := 0
+		// What cannot be had now is lost with the cluster in any case.
+		_ = s.Logs(ctx, report.Job, func(log transfer.Log) bool {
+			past.Logs, size = append(past.Logs, log), size+len(log.Text)
+			return size < historyLogs
+		})
+	}
+	return s.cluster.home.remember(past)
+}

@@ -1,0 +1,120 @@
+package client
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	mathrand "math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"godwit/internal/job"
+	"godwit/internal/ledger"
+	"godwit/internal/store"
+	"godwit/internal/transfer"
+	"godwit/internal/trust"
+)
+
+// Submission is a job on its way to a cluster.
+type Submission struct {
+	job.Draft
+	Verify job.Verify
+	// Driven is job.Header.Driven.
+	Driven bool
+}
+
+// NewJobID names a job that starts now.
+func NewJobID() job.ID { return job.NewID(time.Now(), 1+mathrand.IntN(9999)) }
+
+// CheckOutput refuses, before anything runs, a local output that exists or could not be written.
+func CheckOutput(output string) error {
+	if _, err := os.Lstat(output); err == nil {
+		return fmt.Errorf("the output %s exists; remove it or choose another", output)
+	}
+	for parent := filepath.Dir(output); ; parent = filepath.Dir(parent) {
+		// The trailing dot fails unless the parent is a folder.
+		if err := unix.Access(parent+"/.", unix.W_OK); err == nil {
+			return nil
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("the output %s cannot be made in %s (%w); choose another", output, parent, err)
+		}
+	}
+}
+
+// Submit pins a job's files, gives them to the voters that will start on it, signs the job and records it.
+func (s *Session) Submit(ctx context.Context, sub Submission) error {
+	overview, err := s.ledger.Overview(ctx)
+	if err != nil {
+		return err
+	}
+	voters, err := rankVoters(s.cluster.Config.Sites, overview.Agents, sub.Runtime, sub.Verify)
+	if err != nil {
+		return err
+	}
+	files := sub.Layout.Files()
+	if err := transfer.Pin(ctx, store.Local{}, files); err != nil {
+		return err
+	}
+	settings, settingsErr := json.Marshal(job.Settings{Salt: rand.Text(), Properties: sub.Properties})
+	layout, layoutErr := json.Marshal(sub.Layout)
+	if err := errors.Join(settingsErr, layoutErr); err != nil {
+		return err
+	}
+	header := job.Header{
+		ID: sub.ID, Name: sub.Name, Runtime: sub.Runtime, Maps: len(sub.Layout.Splits), Reduces: sub.Reduces,
+		Settings: job.BlobOf(settings), Layout: job.BlobOf(layout), Output: sub.Output, Driven: sub.Driven,
+		Verify: sub.Verify, Client: s.host.Self().Key.String(),
+	}
+	origin := transfer.NewOrigin(store.Local{}, files, settings, layout)
+	s.origins.Add(sub.ID, origin)
+	if voters, err = s.stock(ctx, &header, origin, voters); err != nil {
+		return err
+	}
+	s.cluster.place(&header, voters)
+	_, err = s.ledger.Propose(ctx, ledger.Command{Submit: new(trust.Sign(s.cluster.operator, header))})
+	return err
+}
+
+// stock uploads to one agent in each of faults+1 voters, so that an honest one has the input after the client has left.
+// It returns the voters with any that failed moved to the end.
+func (s *Session) stock(ctx context.Context, header *job.Header, origin *transfer.Origin, voters []*voter) ([]*voter, error) {
+	var stocked, failed []*voter
+	var lastErr error
+	for needed := header.Verify.Faults + 1; needed > 0; needed = header.Verify.Faults + 1 - len(stocked) {
+		if len(voters) < needed || voters[needed-1].slots == 0 {
+			return nil, unavailable{fmt.Errorf("too few agents took the job's input: %w", lastErr)}
+		}
+		errs := make([]error, needed)
+		var uploads sync.WaitGroup
+		for i, v := range voters[:needed] {
+			uploads.Go(func() { errs[i] = origin.Stock(ctx, s.host, transfer.PeerOf(v.agents[0]), header.ID) })
+		}
+		uploads.Wait()
+		for i, err := range errs {
+			switch name := voters[i].agents[0].Agent; {
+			case err == nil:
+				stocked, header.Stocked = append(stocked, voters[i]), append(header.Stocked, name)
+			case errors.Is(err, transfer.ErrChanged) || ctx.Err() != nil:
+				return nil, err
+			default:
+				failed, lastErr = append(failed, voters[i]), fmt.Errorf("%s: %w", name, err)
+			}
+		}
+		voters = voters[needed:]
+	}
+	for _, v := range voters {
+		if v.slots > 0 {
+			// Should every stocked agent be lost, a substitute can then fetch from here.
+			go func() { _ = s.host.Greet(ctx, transfer.PeerOf(v.agents[0])) }()
+		}
+	}
+	return slices.Concat(stocked, voters, failed), nil
+}
