@@ -1,7 +1,6 @@
 package segment
 
 import (
-	"bytes"
 	"encoding/binary"
 )
 
@@ -43,9 +42,7 @@ func (a *arena) add(rank, key, value []byte, count uint64) uint32 {
 	return uint32(at)
 }
 
-func (a arena) count(at uint32) uint64 { return native.Uint64(a[at:]) }
-
-func (a arena) raise(at uint32, count uint64) { native.PutUint64(a[at:], a.count(at)+count) }
+func (a arena) raise(at uint32, count uint64) { native.PutUint64(a[at:], native.Uint64(a[at:])+count) }
 
 func (a arena) string(at uint32, which int) []byte {
 	record := a[at:]
@@ -61,14 +58,16 @@ type place struct{ which, depth int }
 
 func (a arena) from(at uint32, p place) []byte { return a.string(at, p.which)[p.depth:] }
 
-// compare orders two records that are equal before p.
-func (a arena) compare(x, y uint32, p place) int {
-	for ; p.which < stringCount; p = (place{which: p.which + 1}) {
-		if order := bytes.Compare(a.from(x, p), a.from(y, p)); order != 0 {
-			return order
+func (a arena) emit(entries []entry, emit Emit) error {
+	for _, e := range entries {
+		record := a[e.at:]
+		ends, body := record[countSize:headerSize], record[headerSize:]
+		keyAt, valueAt, end := native.Uint32(ends), native.Uint32(ends[4:]), native.Uint32(ends[8:])
+		if err := emit(body[keyAt:valueAt], body[valueAt:end], native.Uint64(record)); err != nil {
+			return err
 		}
 	}
-	return 0
+	return nil
 }
 
 // warm reads from each record, so that their cache misses overlap instead of coming one by one.
@@ -76,7 +75,7 @@ func (a arena) compare(x, y uint32, p place) int {
 //go:noinline
 func (a arena) warm(entries []entry) (sum byte) {
 	for _, e := range entries {
-		sum += a[e.at] + a[min(int(e.at)+64, len(a)-1)]
+		sum += a[e.at] + a[min(int(e.at)+64, len(a)-1)] + a[min(int(e.at)+112, len(a)-1)]
 	}
 	return sum
 }

@@ -14,11 +14,6 @@ type buffer struct {
 	ends           []uint32
 }
 
-const (
-	firstCapacity = 4 << 10
-	warmBatch     = 64
-)
-
 var buffers = sync.Pool{New: func() any { return new(buffer) }}
 
 func (b *buffer) reset() {
@@ -28,15 +23,13 @@ func (b *buffer) reset() {
 
 func (b *buffer) used() int { return len(b.arena) + 2*entrySize*len(b.entries) }
 
-// reserve makes room for more elements in few steps, without going far past most.
-func reserve[S ~[]E, E any](s S, more, most int) S {
-	size := max(len(s)+more, min(most, max(firstCapacity, 4*cap(s))))
-	return append(make(S, 0, size), s...)
-}
-
 func (b *buffer) group(partitions int) {
+	b.repeats.settle(b.arena)
 	b.ends = slices.Grow(b.ends[:0], partitions)[:partitions]
-	b.spare = slices.Grow(b.spare[:0], len(b.entries))[:len(b.entries)]
+	if cap(b.spare) < len(b.entries) {
+		b.spare = allocate[entry](cap(b.entries))
+	}
+	b.spare = b.spare[:len(b.entries)]
 	clear(b.ends)
 	for _, e := range b.entries {
 		b.ends[e.partition]++
@@ -56,14 +49,5 @@ func (b *buffer) drain(partition int, first place, emit Emit) error {
 		start = b.ends[partition-1]
 	}
 	entries := b.entries[start:b.ends[partition]]
-	b.arena.sort(entries, b.spare[:len(entries)], first)
-	for batch := range slices.Chunk(entries, warmBatch) {
-		b.arena.warm(batch)
-		for _, e := range batch {
-			if err := emit(b.arena.string(e.at, keyString), b.arena.string(e.at, valueString), b.arena.count(e.at)); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	return b.arena.sort(entries, b.spare[:len(entries)], first, emit)
 }

@@ -1,11 +1,6 @@
 package segment
 
-import (
-	"bytes"
-	"cmp"
-	"io"
-	"math"
-)
+import "io"
 
 // Source opens a segment.
 type Source func() (io.ReadCloser, error)
@@ -41,33 +36,11 @@ func (m merger) merge(sources []Source, emit Emit) error {
 	return m.merge(append(fewer, sources...), emit)
 }
 
-// A head is a segment's first record that is not yet emitted.
-type head struct {
-	Reader
-	rank []byte
-}
-
-// ended is greater than any string's digit.
-const ended = digit(math.MaxUint64)
-
-// A tournament is a loser tree. Head i plays first at node (len(heads)+i)/2.
-type tournament struct {
-	merger
-	heads []head
-	nodes []player
-}
-
-type player struct {
-	digit digit
-	head  int
-}
-
 func (m merger) mergeAtOnce(sources []Source, emit Emit) error {
 	if len(sources) == 0 {
 		return nil
 	}
-	t := tournament{m, make([]head, len(sources)), make([]player, len(sources))}
-	players := make([]player, len(sources))
+	t := tournament{m, make([]head, len(sources)), make([]int, len(sources))}
 	for i, open := range sources {
 		r, err := open()
 		if err != nil {
@@ -75,77 +48,18 @@ func (m merger) mergeAtOnce(sources []Source, emit Emit) error {
 		}
 		defer r.Close()
 		t.heads[i].from = r
-		if players[i], err = t.advance(i); err != nil {
+		if err := t.heads[i].advance(m.Order); err != nil {
 			return err
 		}
 	}
-	for winner := t.seed(1, players); winner.digit != ended; {
-		h := &t.heads[winner.head]
-		err := emit(h.key, h.value, h.count)
-		if err != nil {
+	for winner := t.seed(1); t.heads[winner].digit != ended; winner = t.replay(winner) {
+		h := &t.heads[winner]
+		if err := emit(h.key, h.value, h.count); err != nil {
 			return err
 		}
-		if winner, err = t.advance(winner.head); err != nil {
+		if err := h.advance(m.Order); err != nil {
 			return err
 		}
-		winner = t.replay(winner)
 	}
 	return nil
-}
-
-func (t *tournament) advance(i int) (player, error) {
-	h := &t.heads[i]
-	switch {
-	case !h.Next():
-		return player{ended, i}, h.Err()
-	case t.Order == nil:
-		h.rank = h.key
-	default:
-		h.rank = t.Order(h.rank[:0], h.key)
-	}
-	return player{digitOf(h.rank), i}, nil
-}
-
-// seed plays the first round below a node and returns its winner.
-func (t *tournament) seed(node int, players []player) player {
-	if node >= len(players) {
-		return players[node-len(players)]
-	}
-	winner, loser := t.seed(2*node, players), t.seed(2*node+1, players)
-	if t.beats(loser, winner) {
-		winner, loser = loser, winner
-	}
-	t.nodes[node] = loser
-	return winner
-}
-
-func (t *tournament) replay(p player) player {
-	for node := (len(t.nodes) + p.head) / 2; node > 0; node /= 2 {
-		if waiting := t.nodes[node]; t.beats(waiting, p) {
-			t.nodes[node], p = p, waiting
-		}
-	}
-	return p
-}
-
-func (t *tournament) beats(a, b player) bool {
-	if a.digit == b.digit {
-		return t.winsTie(a, b)
-	}
-	return a.digit < b.digit
-}
-
-func (t *tournament) winsTie(a, b player) bool {
-	if a.digit == ended {
-		return false
-	}
-	x, y := &t.heads[a.head], &t.heads[b.head]
-	order := 0
-	if a.digit.partial() {
-		order = bytes.Compare(x.rank, y.rank)
-	}
-	if order == 0 && t.wholeRecords {
-		order = cmp.Or(bytes.Compare(x.key, y.key), bytes.Compare(x.value, y.value))
-	}
-	return order < 0 || order == 0 && a.head < b.head
 }

@@ -3,6 +3,7 @@ package segment
 import (
 	"bytes"
 	"math/bits"
+	"slices"
 )
 
 // An entry stands for a record while it is sorted. Its digit is the part of the record that is being compared.
@@ -14,47 +15,48 @@ type entry struct {
 
 const (
 	entrySize = 16
-	// Up to these sizes, insertion beats another radix pass and another load of digits.
-	fewDigits  = 40
-	fewRecords = 4
+	// Up to this many entries, insertion beats another radix pass.
+	fewDigits = 40
+	warmBatch = 64
 )
 
-// sort orders entries whose records are equal before p, and whose digits start at p. Spare is as long as entries.
-func (a arena) sort(entries, spare []entry, p place) {
+// sort emits in order the entries whose records are equal before p, and whose digits start at p. Spare is as long as entries.
+// Emitting as it goes means that a record is fetched from memory once, both to break its ties and to be copied.
+func (a arena) sort(entries, spare []entry, p place, emit Emit) (err error) {
 	sortDigits(entries, spare)
-	for start, end := 0, 0; start < len(entries); start = end {
+	for start, end, warmed := 0, 0, 0; start < len(entries) && err == nil; start = end {
 		shared := entries[start].digit
 		for end = start + 1; end < len(entries) && entries[end].digit == shared; {
 			end++
 		}
-		if end-start == 1 {
-			continue
+		if end > warmed {
+			warmed = min(start+warmBatch, len(entries))
+			a.warm(entries[start:warmed])
 		}
 		next := place{which: p.which + 1}
 		if shared.partial() {
 			next = place{p.which, p.depth + digitBytes}
 		}
-		if next.which < stringCount {
-			a.breakTies(entries[start:end], spare[start:end], next)
+		if end-start == 1 || next.which == stringCount {
+			err = a.emit(entries[start:end], emit)
+		} else {
+			err = a.breakTies(entries[start:end], spare[start:end], next, emit)
 		}
 	}
+	return err
 }
 
-func (a arena) breakTies(entries, spare []entry, p place) {
-	if len(entries) <= fewRecords {
-		for i := 1; i < len(entries); i++ {
-			for j := i; j > 0 && a.compare(entries[j].at, entries[j-1].at, p) < 0; j-- {
-				entries[j], entries[j-1] = entries[j-1], entries[j]
-			}
-		}
-		return
-	}
-	a.warm(entries[:min(len(entries), warmBatch)])
+func (a arena) breakTies(entries, spare []entry, p place, emit Emit) error {
 	p.depth += a.commonPrefix(entries, p)
-	for i := range entries {
-		entries[i].digit = digitOf(a.from(entries[i].at, p))
+	for batch := range slices.Chunk(entries, warmBatch) {
+		if len(entries) > warmBatch {
+			a.warm(batch)
+		}
+		for i := range batch {
+			batch[i].digit = digitOf(a.from(batch[i].at, p))
+		}
 	}
-	a.sort(entries, spare, p)
+	return a.sort(entries, spare, p, emit)
 }
 
 // commonPrefix counts the bytes from p that all the records share. It gives up on a prefix too short to repay the pass.

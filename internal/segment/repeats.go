@@ -3,8 +3,8 @@ package segment
 import (
 	"bytes"
 	"hash/maphash"
+	"math"
 	"math/bits"
-	"slices"
 )
 
 // repeats remembers where recent records are, so that a repeat raises a count and is never sorted.
@@ -16,9 +16,17 @@ type repeats struct {
 }
 
 // A slot has the fingerprints of a record's key and value, and its position plus one.
+// It holds the repeats that are owed to the record, so that counting a short one does not touch the arena.
 type slot struct {
-	key, value digit
-	after      uint32
+	key, value  digit
+	after, owed uint32
+}
+
+func (s *slot) settle(a arena) {
+	if s.owed > 0 {
+		a.raise(s.after-1, uint64(s.owed))
+		s.owed = 0
+	}
 }
 
 const (
@@ -45,34 +53,46 @@ func (r *repeats) absorb(a arena, key, value []byte, count uint64) bool {
 		return false
 	}
 	if r.looks++; r.looks == trialLooks {
-		r.review(len(a))
+		r.review(a)
 	}
 	keyPrint, valuePrint := fingerprint(key), fingerprint(value)
 	high, low := bits.Mul64(uint64(keyPrint)^uint64(valuePrint)*0xc2b2ae3d27d4eb4f, 0x9e3779b97f4a7c15)
 	s := &r.slots[(high^low>>32)&uint64(len(r.slots)-1)]
-	if at := s.after - 1; s.key == keyPrint && s.value == valuePrint && s.after != 0 &&
+	if at := s.after - 1; s.key == keyPrint && s.value == valuePrint && s.after != 0 && count < math.MaxUint32-uint64(s.owed) &&
 		(!keyPrint.partial() || bytes.Equal(key, a.string(at, keyString))) &&
 		(!valuePrint.partial() || bytes.Equal(value, a.string(at, valueString))) {
-		a.raise(at, count)
+		s.owed += uint32(count)
 		return true
 	}
 	r.misses++
-	*s = slot{keyPrint, valuePrint, uint32(len(a)) + 1}
+	s.settle(a)
+	*s = slot{key: keyPrint, value: valuePrint, after: uint32(len(a)) + 1}
 	return false
 }
 
-func (r *repeats) review(arenaSize int) {
+func (r *repeats) review(a arena) {
 	switch {
 	case r.misses > trialLooks*15/16:
 		r.resting = restLength
-	case r.misses > trialLooks/64 && len(r.slots) < min(mostSlots, arenaSize/8):
+	case r.misses > trialLooks/64 && len(r.slots) < min(mostSlots, len(a)/8):
+		r.settle(a)
 		r.resize(4 * len(r.slots))
 	}
 	r.looks, r.misses = 0, 0
 }
 
+// settle brings the arena's counts up to date.
+func (r *repeats) settle(a arena) {
+	for i := range r.slots {
+		r.slots[i].settle(a)
+	}
+}
+
 func (r *repeats) resize(slots int) {
-	r.slots = slices.Grow(r.slots[:0], slots)[:slots]
+	if cap(r.slots) < slots {
+		r.slots = allocate[slot](slots)
+	}
+	r.slots = r.slots[:slots]
 	clear(r.slots)
 }
 

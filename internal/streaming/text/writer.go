@@ -18,24 +18,28 @@ type Writer struct {
 
 	to     io.Writer
 	layout Layout
-	buffer *[]byte
+	buffer []byte
+	// Living beside its buffer keeps a Writer off the cache lines of another goroutine's.
+	space [blockSize + 4<<10]byte
 }
 
 const blockSize = 256 << 10
 
-var blocks = sync.Pool{New: func() any { return new([]byte) }}
+var writers = sync.Pool{New: func() any { return new(Writer) }}
 
 // NewWriter returns a Writer, which must be closed.
 func NewWriter(w io.Writer, layout Layout) *Writer {
 	if layout.NoKey || layout.NoValue {
 		layout.Separator = ""
 	}
-	return &Writer{to: w, layout: layout, buffer: blocks.Get().(*[]byte)}
+	writer := writers.Get().(*Writer)
+	writer.Records, writer.to, writer.layout, writer.buffer = 0, w, layout, writer.space[:0]
+	return writer
 }
 
 // Add writes a record count times.
 func (w *Writer) Add(key, value []byte, count uint64) error {
-	buffer := *w.buffer
+	buffer := w.buffer
 	start := len(buffer)
 	if !w.layout.NoKey {
 		buffer = append(buffer, key...)
@@ -48,7 +52,7 @@ func (w *Writer) Add(key, value []byte, count uint64) error {
 	if !w.layout.NoValue {
 		buffer = append(buffer, value...)
 	}
-	*w.buffer = append(buffer, '\n')
+	w.buffer = append(buffer, '\n')
 	w.Records += int64(count)
 	if count > 1 {
 		return w.repeat(start, count)
@@ -61,13 +65,13 @@ func (w *Writer) Add(key, value []byte, count uint64) error {
 
 // repeat makes count lines of the one at start. It doubles them up to a block, and writes that as often as it takes.
 func (w *Writer) repeat(start int, count uint64) error {
-	buffer := *w.buffer
+	buffer := w.buffer
 	size, copies := uint64(len(buffer)-start), uint64(1)
 	for copies < count && copies*size < blockSize {
 		more := min(copies, count-copies)
 		buffer, copies = append(buffer, buffer[start:start+int(more*size)]...), copies+more
 	}
-	if *w.buffer = buffer; len(buffer) < blockSize {
+	if w.buffer = buffer; len(buffer) < blockSize {
 		return nil
 	}
 	err := w.Flush()
@@ -89,8 +93,8 @@ func (w *Writer) AddLines(block []byte) error {
 
 // Flush writes what is buffered.
 func (w *Writer) Flush() error {
-	buffer := *w.buffer
-	if *w.buffer = buffer[:0]; len(buffer) == 0 {
+	buffer := w.buffer
+	if w.buffer = buffer[:0]; len(buffer) == 0 {
 		return nil
 	}
 	_, err := w.to.Write(buffer)
@@ -99,6 +103,6 @@ func (w *Writer) Flush() error {
 
 // Close drops whatever was not flushed.
 func (w *Writer) Close() {
-	*w.buffer = (*w.buffer)[:0]
-	blocks.Put(w.buffer)
+	w.to, w.buffer = nil, nil
+	writers.Put(w)
 }
