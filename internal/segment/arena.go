@@ -72,6 +72,7 @@ func (a arena) emit(entries []entry, emit Emit) error {
 
 // warm reads from each record, so that their cache misses overlap instead of coming one by one.
 //
+//nolint:unparam // The sum keeps the compiler from dropping the reads.
 //go:noinline
 func (a arena) warm(entries []entry) (sum byte) {
 	for _, e := range entries {

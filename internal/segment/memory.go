@@ -1,6 +1,7 @@
 package segment
 
 import (
+	"sync"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -10,6 +11,13 @@ const (
 	firstCapacity = 4 << 10
 	hugePage      = 2 << 20
 )
+
+// A block is the buffer of a Writer, or of a Reader in a merge. A job with thousands of small segments reuses a few.
+type block [blockSize]byte
+
+const blockSize = 256 << 10
+
+var blocks = sync.Pool{New: func() any { return new(block) }}
 
 // allocate returns an empty slice. A large one asks for huge pages, which make both its first touch and random reads cheaper.
 func allocate[E any](capacity int) []E {

@@ -47,7 +47,9 @@ func (m merger) mergeAtOnce(sources []Source, emit Emit) error {
 			return err
 		}
 		defer r.Close()
-		t.heads[i].from = r
+		space := blocks.Get().(*block)
+		defer blocks.Put(space)
+		t.heads[i].Reader = Reader{from: r, buffer: space[:]}
 		if err := t.heads[i].advance(m.Order); err != nil {
 			return err
 		}

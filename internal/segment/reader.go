@@ -10,11 +10,8 @@ import (
 // ErrMalformed means that bytes are not a segment.
 var ErrMalformed = errors.New("the bytes are not a whole segment")
 
-// A reader's buffer starts small, as most segments of a wide job are, and grows while reads fill it.
-const (
-	firstReadSize = 2 << 10
-	fullReadSize  = 128 << 10
-)
+// readSize keeps what a merge has read of all its segments in the processor's cache.
+const readSize = 64 << 10
 
 // Reader reads a segment's records. It is safe on any bytes: it allocates for what arrives, not for what a length claims.
 type Reader struct {
@@ -94,14 +91,11 @@ func (r *Reader) parse() bool {
 
 func (r *Reader) fill() {
 	rest := r.buffer[r.start:r.end]
-	switch size := len(r.buffer); {
-	case r.end == size && size < fullReadSize:
-		r.buffer = make([]byte, max(firstReadSize, 4*size))
-	case len(rest) == size:
-		r.buffer = make([]byte, 2*size)
+	if len(rest) == len(r.buffer) {
+		r.buffer = make([]byte, max(readSize, 2*len(rest)))
 	}
 	r.start, r.end = 0, copy(r.buffer, rest)
 	var n int
-	n, r.err = r.from.Read(r.buffer[r.end:])
+	n, r.err = r.from.Read(r.buffer[r.end:min(len(r.buffer), 2*r.end+readSize)])
 	r.end += n
 }

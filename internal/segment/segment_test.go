@@ -149,7 +149,7 @@ func TestMergeTakesTheLeastFirstRecordWithinItsFanIn(t *testing.T) {
 }
 
 func TestReaderReturnsWhatWasWritten(t *testing.T) {
-	want := []record{{"a", "1"}, {"a", "1"}, {strings.Repeat("k", 3*fullReadSize), "v"}, {"", ""}}
+	want := []record{{"a", "1"}, {"a", "1"}, {strings.Repeat("k", 3*blockSize), "v"}, {"", ""}}
 	data := write(t, each(want))
 	for _, from := range []io.Reader{bytes.NewReader(data), iotest.DataErrReader(bytes.NewReader(data))} {
 		var got []record
@@ -171,7 +171,7 @@ func TestReaderRefusesMalformedBytesCheaply(t *testing.T) {
 		r := NewReader(strings.NewReader(data))
 		require.False(t, r.Next(), name)
 		require.ErrorIs(t, r.Err(), ErrMalformed, name)
-		require.Len(t, r.buffer, firstReadSize, name)
+		require.Len(t, r.buffer, readSize, name)
 	}
 }
 

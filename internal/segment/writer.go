@@ -7,11 +7,13 @@ import (
 	"slices"
 )
 
-const writeSize = 256 << 10
+// writeSize leaves room in the block for most records.
+const writeSize = blockSize - 16<<10
 
 // Writer writes segments, joining equal neighbours into runs.
 type Writer struct {
 	to     io.Writer
+	block  *block
 	buffer []byte
 	// The last record stays in the buffer, from these positions on, until its count is final.
 	countAt, keyAt, valueAt int
@@ -34,6 +36,10 @@ func (w *Writer) Add(key, value []byte, count uint64) error {
 			return err
 		}
 	}
+	if w.block == nil {
+		w.block = blocks.Get().(*block)
+		w.buffer = w.block[:0]
+	}
 	buffer := binary.AppendUvarint(binary.AppendUvarint(w.buffer, uint64(len(key))), uint64(len(value)))
 	w.countAt = len(buffer)
 	buffer = binary.AppendUvarint(buffer, count)
@@ -52,11 +58,12 @@ func (w *Writer) settle() {
 
 // End writes out the segment. The next record starts another.
 func (w *Writer) End() error {
-	if len(w.buffer) == 0 {
+	if w.block == nil {
 		return nil
 	}
 	w.settle()
 	_, err := w.to.Write(w.buffer)
-	w.buffer, w.count = w.buffer[:0], 0
+	blocks.Put(w.block)
+	*w = Writer{to: w.to}
 	return err
 }

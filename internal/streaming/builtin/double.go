@@ -20,7 +20,7 @@ func parseDouble(s string) (float64, error) {
 	if strings.ContainsAny(s, "_nN") {
 		return 0, strconv.ErrSyntax
 	}
-	if s != "" && strings.Contains("fFdD", s[len(s)-1:]) {
+	if s != "" && strings.ContainsAny(s[len(s)-1:], "fFdD") {
 		s = s[:len(s)-1]
 	}
 	n, err := strconv.ParseFloat(s, 64)

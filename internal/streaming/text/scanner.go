@@ -75,11 +75,13 @@ func (s *Scanner) Next() ([]byte, bool) {
 func (s *Scanner) search() ([]byte, bool) {
 	for s.searched = 0; ; s.fill() {
 		end, terminator := s.findTerminator()
-		if terminator == 0 && errors.Is(s.err, io.EOF) && s.start < s.end {
-			end = s.end
-		} else if terminator == 0 && s.err == nil {
+		switch {
+		case terminator > 0:
+		case s.err == nil:
 			continue
-		} else if terminator == 0 {
+		case errors.Is(s.err, io.EOF) && s.start < s.end:
+			end = s.end
+		default:
 			return nil, false
 		}
 		line := s.window[s.start:end]

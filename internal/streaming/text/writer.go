@@ -52,7 +52,8 @@ func (w *Writer) Add(key, value []byte, count uint64) error {
 	if !w.layout.NoValue {
 		buffer = append(buffer, value...)
 	}
-	w.buffer = append(buffer, '\n')
+	buffer = append(buffer, '\n')
+	w.buffer = buffer
 	w.Records += int64(count)
 	if count > 1 {
 		return w.repeat(start, count)
