@@ -152,7 +152,7 @@ func ParseArgs(args []string) (Options, error) {
 		Files:    splitLists(append(f["cacheFile"], f.first("files"))...),
 		Archives: splitLists(append(f["cacheArchive"], f.first("archives"))...),
 		LibJars:  splitLists(f.first("libjars")),
-		Programs: splitLists(f["file"]...),
+		Programs: f["file"],
 		Env:      f["cmdenv"],
 	}
 	if f.has("numReduceTasks") {

@@ -83,6 +83,10 @@ func TestJobs(t *testing.T) {
 				"-partitioner", library+"KeyFieldBasedPartitioner", "-mapper", "cat", "-numReduceTasks", "2"),
 			files{"part-00000": "b\t1\t\n", "part-00001": "a\t10\t\na\t9\t\n"},
 		},
+		"offsets in reverse": {
+			files{"in": "a\nb\n"},
+			args("-Dmapred.output.key.comparator.class="+library+"KeyFieldBasedComparator", "-Dmapred.text.key.comparator.options=-r"), part("2\tb\n0\ta\n"),
+		},
 		"aggregate": {
 			files{
 				"in/1": "LongValueSum:s\t2\nLongValueSum:s\t2\nDoubleValueSum:d\t1e-10\nValueHistogram:h\tx\t3\nUniqValueCount:u\tx\nStringValueMax:m\t😀\n",

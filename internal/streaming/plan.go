@@ -67,10 +67,12 @@ func newPlan(properties map[string]string) (*plan, error) {
 		read.key = longClass
 	}
 	p.mapper = p.readStep(c, mapperRole, read)
-	if c.Int(reducesProperty, 1) > 0 {
+	reduces := c.Int(reducesProperty, 1)
+	if reduces > 0 {
 		p.readShuffle(c)
 		p.combiner, p.reducer = p.readStep(c, combinerRole, p.shuffled), p.readStep(c, reducerRole, p.shuffled)
 	}
+	p.readPartitioner(c, reduces)
 	p.readOutputFormat(c)
 	p.reporting = pipe.NewReporting(c)
 	return p, c.Err()
@@ -120,13 +122,19 @@ func (p *plan) readShuffle(c *conf.Conf) {
 	}
 	// Streaming groups by equal keys, whichever of the known comparators is named for it.
 	p.readOrder(c, "mapreduce.job.output.group.comparator.class")
+}
 
+func (p *plan) readPartitioner(c *conf.Conf, reduces int) {
 	switch class := c.Class(partitionerProperty, libPackage+"HashPartitioner"); class {
 	case libPackage + "HashPartitioner":
 		if p.hash = keyfield.HashText; p.shuffled.key == longClass {
 			p.hash = keyfield.HashOffset
 		}
 	case libPackage + "KeyFieldBasedPartitioner":
+		if reduces <= 1 {
+			// Hadoop never makes a partitioner then, so its options may be anything.
+			return
+		}
 		specs := readSpecs(c, "mapreduce.partition.keypartitioner.options", "num.key.fields.for.partition")
 		if p.hash = specs.Hash; p.shuffled.key == longClass {
 			p.hash = func(key []byte) int32 { return specs.Hash(appendOffset(nil, key)) }
@@ -140,10 +148,12 @@ func (p *plan) readOrder(c *conf.Conf, property string) segment.Order {
 	switch class := c.Class(property, ""); class {
 	case "", p.shuffled.key + "$Comparator":
 	case libPackage + "KeyFieldBasedComparator", "org.apache.hadoop.mapreduce.lib.partition.KeyFieldBasedComparator":
-		if p.shuffled.key == longClass {
-			p.needJava("KeyFieldBasedComparator on keys that are not text")
+		order := readSpecs(c, "mapreduce.partition.keycomparator.options", "").Order()
+		if order == nil || p.shuffled.key != longClass {
+			return order
 		}
-		return readSpecs(c, "mapreduce.partition.keycomparator.options", "").Order()
+		// Hadoop takes an offset's first byte for the length of a text.
+		return func(dst, key []byte) []byte { return order(dst, key[min(1, len(key)):]) }
 	default:
 		p.needJava("the comparator " + class)
 	}

@@ -126,5 +126,6 @@ func (j *jobConf) split(source store.Source, p *plan) (job.Layout, error) {
 			p.needJava(fmt.Sprintf("the %s file %s", c.Extension, file.Path))
 		}
 	}
+	j.properties["mapreduce.input.fileinputformat.numinputfiles"] = strconv.Itoa(len(files))
 	return input.Split(source, j.Conf, p.reader.Format, files)
 }

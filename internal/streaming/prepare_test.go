@@ -41,7 +41,7 @@ func TestRefusals(t *testing.T) {
 		"over 200000 maps":       {"-Dmapreduce.job.maps=1000000"},
 		"give a whole number":    {"-Dio.sort.mb=lots"},
 		"look for a loop":        {"-Da=${b}", "-Db=${a}"},
-		"counting from 1":        {"-Dmapred.text.key.partitioner.options=-kx", "-partitioner", library + "KeyFieldBasedPartitioner"},
+		"counting from 1":        {"-Dmapred.text.key.comparator.options=-kx", "-Dmapred.output.key.comparator.class=" + library + "KeyFieldBasedComparator"},
 		"give its full name":     {"-partitioner", "KeyFieldBasedPartitioner"},
 		"does not exist":         {"-input", "absent"},
 		"is hidden":              {"-input", "_hidden"},
@@ -62,7 +62,7 @@ func TestRefusals(t *testing.T) {
 func TestJobsThatNeedJava(t *testing.T) {
 	dir := files{"in": "a\n", "lib.jar": "", "x.snappy": ""}.write(t)
 	for _, args := range [][]string{
-		{"-mapper", "com.example.Mapper"}, {"-libjars", "lib.jar"}, {"-io", "typedbytes", "-mapper", "cat"},
+		{"-mapper", "com.example.Mapper"}, {"-libjars", "lib.jar"}, {"-partitioner", "no.such.Class", "-reducer", "NONE"}, {"-io", "typedbytes", "-mapper", "cat"},
 		{"-inputformat", "SequenceFileAsTextInputFormat"}, {"-input", "x.snappy"},
 	} {
 		draft, err := prepare(dir, args...)

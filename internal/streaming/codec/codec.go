@@ -37,6 +37,7 @@ var codecs = []Codec{
 
 // ForFile is nil for a file that is not compressed.
 func ForFile(path string) *Codec {
+	path = strings.ToLower(path)
 	for i := range codecs {
 		if strings.HasSuffix(path, codecs[i].Extension) {
 			return &codecs[i]
