@@ -55,7 +55,9 @@ func Run(ctx context.Context, disk cloud.Disk, ready io.Writer, log *slog.Logger
 	}
 	defer lock.Close()
 	if boot.Ephemeral {
-		go vanishWithParent(disk)
+		// Nothing of a throw-away cluster is left, even when the command that made it is killed outright.
+		ctx = untilEOF(ctx, os.Stdin)
+		defer func() { err = errors.Join(err, disk.Vanish()) }()
 	}
 	member, err := boot.Identity.Credential.Open(boot.Identity.Operator)
 	if err != nil {
@@ -139,9 +141,11 @@ func (a *agent) work(ctx context.Context) {
 	background.Wait()
 }
 
-// vanishWithParent leaves nothing of a throw-away cluster, even when the command that made it is killed outright.
-func vanishWithParent(disk cloud.Disk) {
-	_, _ = io.Copy(io.Discard, os.Stdin)
-	disk.Vanish()
-	os.Exit(0)
+func untilEOF(ctx context.Context, r io.Reader) context.Context {
+	ctx, cancel := context.WithCancel(ctx)
+	go func() {
+		defer cancel()
+		_, _ = io.Copy(io.Discard, r)
+	}()
+	return ctx
 }

@@ -1,8 +1,8 @@
 package cloud
 
 import (
-	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -10,9 +10,9 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strconv"
 	"time"
 
+	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
 )
 
@@ -68,10 +68,13 @@ func (d Disk) askToLeave(ctx context.Context) {
 func (d Disk) marker() string { return "GODWIT_VM=" + string(d) }
 
 // KillAll ends every other process of the disk's VM, as a power cut would, even the tasks of an agent that crashed.
-func (d Disk) KillAll() error {
+func (d Disk) KillAll() error { return d.killSession(d.occupant()) }
+
+// killSession takes the pid of the disk's agent, which leads a session, or 0 if it has none.
+func (d Disk) killSession(agent int) error {
 	for start := time.Now(); ; time.Sleep(pollPause) {
-		pids, err := d.processes()
-		if err != nil || len(pids) == 0 {
+		pids, err := d.processes(agent)
+		if err != nil || (len(pids) == 0 && (agent == os.Getpid() || d.occupant() == 0)) {
 			return err
 		}
 		if time.Since(start) > leaveWait {
@@ -83,21 +86,18 @@ func (d Disk) KillAll() error {
 	}
 }
 
-func (d Disk) processes() ([]int, error) {
-	entries, err := os.ReadDir("/proc")
+// processes needs both signs: a task can leave the session, and one in the middle of exec shows no environment.
+func (d Disk) processes(session int) ([]int, error) {
+	all, err := procfs.AllProcs()
 	var pids []int
-	// A dying agent loses its environment before its lock.
-	if pid := d.occupant(); pid > 0 {
-		pids = append(pids, pid)
-	}
-	for _, entry := range entries {
-		pid, err := strconv.Atoi(entry.Name())
-		if err != nil || pid == os.Getpid() {
+	for _, process := range all {
+		// A process that cannot be read has gone, or is not ours.
+		stat, gone := process.Stat()
+		if gone != nil || stat.State == "Z" || process.PID == os.Getpid() {
 			continue
 		}
-		environment, _ := os.ReadFile("/proc/" + entry.Name() + "/environ") // One that cannot be read is gone, or not ours.
-		if slices.ContainsFunc(bytes.Split(environment, []byte{0}), func(pair []byte) bool { return string(pair) == d.marker() }) {
-			pids = append(pids, pid)
+		if environment, _ := process.Environ(); slices.Contains(environment, d.marker()) || (session > 0 && stat.Session == session) {
+			pids = append(pids, process.PID)
 		}
 	}
 	return pids, err
@@ -125,13 +125,9 @@ func startOn(cpus []int, process *exec.Cmd) error {
 	return <-started
 }
 
-// Vanish is how an ephemeral agent whose launcher has died removes its own VM, and the cluster's folder if it is the last.
-func (d Disk) Vanish() {
-	// Tasks may still be starting and writing, so it can take a few tries. Nobody is left to tell if it fails.
-	for range 5 {
-		if d.KillAll() == nil && os.RemoveAll(string(d)) == nil {
-			break
-		}
-	}
+// Vanish is how an ephemeral agent, once stopped, removes its own VM, and the cluster's folder if it is the last.
+func (d Disk) Vanish() error {
+	err := errors.Join(d.killSession(os.Getpid()), os.RemoveAll(string(d)))
 	_ = os.Remove(filepath.Dir(string(d)))
+	return err
 }

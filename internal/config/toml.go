@@ -38,6 +38,18 @@ func decodeFile(path string, into any, free string) error {
 			return fmt.Errorf("%s: line %d: unknown key %q; check its spelling, and the [table] that it stands under", path, lineOf(string(text), key), key)
 		}
 	}
+	// The library ignores a key's case, so of two spellings either might win.
+	spellings := map[string]string{}
+	for _, key := range meta.Keys() {
+		folded := strings.ToLower(key.String())
+		if strings.EqualFold(key[0], free) && len(key) > 1 {
+			continue
+		}
+		if earlier, seen := spellings[folded]; seen && earlier != key.String() {
+			return fmt.Errorf("%s: line %d: %q is also spelled %q; spell it one way, and set it once", path, lineOf(string(text), key), key, earlier)
+		}
+		spellings[folded] = key.String()
+	}
 	return nil
 }
 
