@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"maps"
 	"os"
 	"runtime"
+	"slices"
 	"sync"
 
 	"godwit/gossip"
@@ -17,8 +19,6 @@ import (
 	"godwit/internal/job"
 	"godwit/internal/ledger"
 	"godwit/internal/quorum"
-	"godwit/internal/store"
-	"godwit/internal/streaming"
 	"godwit/internal/transfer"
 )
 
@@ -32,11 +32,11 @@ type agent struct {
 	// self is this agent's entry in the ledger.
 	self ledger.Agent
 
+	site
 	host    *gossip.Host
 	keeper  *keeper
 	ledger  *quorum.Client
 	depot   *transfer.Depot
-	engines map[job.Runtime]job.Engine
 	jobs    *jobs
 	outbox  *outbox
 	logs    taskLogs
@@ -64,7 +64,7 @@ func Run(ctx context.Context, disk cloud.Disk, ready io.Writer, log *slog.Logger
 		return err
 	}
 	a := &agent{disk: disk, boot: boot, log: log.With("agent", member.Agent), logs: taskLogs{disk.Path("logs"), member.Site}}
-	a.self = ledger.Agent{Member: member, PID: os.Getpid(), Slots: boot.Slots, Local: boot.Site.Provider == config.LocalProvider}
+	a.self = ledger.Agent{Member: member, Credential: boot.Identity.Credential, PID: os.Getpid(), Slots: boot.Slots, Local: boot.Site.Provider == config.LocalProvider}
 	if a.self.Slots == 0 {
 		a.self.Slots = runtime.GOMAXPROCS(0)
 	}
@@ -75,7 +75,7 @@ func Run(ctx context.Context, disk cloud.Disk, ready io.Writer, log *slog.Logger
 		return err
 	}
 	a.keeper = &keeper{agent: a}
-	defer func() { err = errors.Join(err, a.host.Close(), a.keeper.close()) }()
+	defer func() { err = errors.Join(err, a.host.Close(), a.keeper.close(), a.close()) }()
 	a.metrics = newMetrics(a)
 	server, err := a.metrics.serve(before.Metrics)
 	if err != nil {
@@ -84,7 +84,10 @@ func Run(ctx context.Context, disk cloud.Disk, ready io.Writer, log *slog.Logger
 	defer server.Close()
 	a.self.Address, a.self.Metrics = a.host.Self().Address, "http://"+server.Addr+"/metrics"
 
-	if err := errors.Join(a.equip(), a.keeper.open()); err != nil {
+	if err := a.equip(); err != nil {
+		return err
+	}
+	if err := a.keeper.open(); err != nil {
 		return err
 	}
 	if err := disk.SaveEndpoints(cloud.Endpoints{Address: a.self.Address, Metrics: server.Addr}); err != nil {
@@ -110,18 +113,14 @@ func reopen[T any](before, fresh string, listen func(address string) (T, error))
 
 // equip sets up the site's store and engines, and the services that peers call.
 func (a *agent) equip() error {
-	scratch := a.disk.Path("scratch")
-	if err := errors.Join(os.RemoveAll(scratch), os.MkdirAll(scratch, 0o700)); err != nil {
+	if err := a.openSite(); err != nil {
 		return err
 	}
-	data := store.Dir(a.disk.Path("store"))
-	a.engines = map[job.Runtime]job.Engine{job.Streaming: streaming.NewEngine(data, scratch)}
-	a.self.Runtimes = []job.Runtime{job.Streaming}
-
+	a.self.Runtimes, a.self.Hadoop = slices.Sorted(maps.Keys(a.engines)), a.volume != nil
 	a.ledger = &quorum.Client{Host: a.host, Roster: a.keeper.roster}
 	a.jobs = &jobs{agent: a, known: map[job.ID]*liveJob{}}
 	a.outbox = newOutbox(a)
-	a.depot = &transfer.Depot{Host: a.host, Store: data, Gate: a.jobs, Sent: a.metrics.transferred("sent"), Received: a.metrics.transferred("received")}
+	a.depot = &transfer.Depot{Host: a.host, Store: a.store, Volume: a.volume, Jobs: a.jobs, Sent: a.metrics.transferred("sent"), Received: a.metrics.transferred("received")}
 	a.depot.Serve()
 	transfer.Logs.Serve(a.host, a.logs.serve)
 	return nil
@@ -137,7 +136,7 @@ func (a *agent) work(ctx context.Context) {
 	var background sync.WaitGroup
 	background.Go(func() { a.outbox.run(ctx) })
 	background.Go(func() { sweeper.run(ctx) })
-	(&foreman{agent: a, sweeper: sweeper, runners: map[runnerKey]*runner{}}).run(ctx)
+	(&foreman{agent: a, sweeper: sweeper, publishing: map[job.ID]context.CancelFunc{}}).run(ctx)
 	background.Wait()
 }
 

@@ -54,14 +54,14 @@ func (r *runner) execute(ctx context.Context, a *verdict.Attestation) error {
 		return err
 	}
 	engine := r.engines[spec.Header.Runtime]
-	if engine == nil || !spec.Header.Has(a.Task) {
+	if engine == nil || !spec.Header.Votes(r.self.Cloud, r.self.Agent) || !spec.Header.Has(a.Task) {
 		return fmt.Errorf("the ledger gave this agent task %s, which it cannot run", a.Task)
 	}
 	stderr := r.logs.writer(r.job.id, a.Attempt)
 	defer stderr.close()
 	run := job.Run{
 		Spec: spec, Task: a.Task, Cloud: r.self.Cloud, Site: r.self.Site, Fresh: r.node.Fresh,
-		Folder: transfer.Folder(r.job.id, a.Attempt), Chunk: r.job.blob, Stderr: stderr,
+		Folder: transfer.Folder(r.job.id, a.Attempt), Chunk: r.job.chunk, Stderr: stderr,
 	}
 	var output job.Output
 	if a.Task.Phase == job.Map {
@@ -91,7 +91,7 @@ func (r *runner) reduce(ctx context.Context, engine job.Engine, run job.Run, a *
 	if err != nil {
 		return job.Output{}, err
 	}
-	shuffle, err := r.depot.Shuffle(ctx, r.self.Member, &run.Spec.Header, run.Task.Number, maps.roots, maps.where)
+	shuffle, err := r.depot.Shuffle(ctx, &run.Spec.Header, run.Task.Number, maps.roots, maps.where)
 	defer shuffle.Close()
 	if err != nil {
 		return job.Output{}, err

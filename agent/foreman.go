@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -18,7 +19,9 @@ type foreman struct {
 	*agent
 	sweeper *sweeper
 	runners map[runnerKey]*runner
-	running sync.WaitGroup
+	// publishing stops each publication that is under way.
+	publishing map[job.ID]context.CancelFunc
+	running    sync.WaitGroup
 	// seen is the last version acted on, and joined is false until the ledger has heard of this process.
 	seen   uint64
 	joined bool
@@ -60,6 +63,7 @@ func (f *foreman) step(ctx context.Context) error {
 	}
 	f.seen = board.Version
 	f.match(ctx, board.Owned)
+	f.publish(ctx, board.Publish)
 	f.sweeper.see(board.Jobs)
 	f.metrics.jobs.Set(float64(len(board.Jobs)))
 	if claims := migrate.Claims(board, f.self.Slots); len(claims) > 0 {
@@ -79,11 +83,7 @@ func (f *foreman) match(ctx context.Context, owned []ledger.Offer) {
 		}
 		r := &runner{agent: f.agent, job: f.jobs.get(offer.Job), node: offer.Node, owed: offer.Tasks}
 		current[key] = r
-		r.job.runners.Add(1)
-		f.running.Go(func() {
-			defer r.job.runners.Done()
-			r.run(ctx)
-		})
+		f.start(r.job, func() { r.run(ctx) })
 	}
 	for key, r := range f.runners {
 		if current[key] == nil {
@@ -91,4 +91,29 @@ func (f *foreman) match(ctx context.Context, owned []ledger.Offer) {
 		}
 	}
 	f.runners = current
+}
+
+// publish does the same for publications.
+func (f *foreman) publish(ctx context.Context, due []job.ID) {
+	for id, stop := range f.publishing {
+		if !slices.Contains(due, id) {
+			stop()
+			delete(f.publishing, id)
+		}
+	}
+	for _, id := range due {
+		if j := f.jobs.get(id); f.publishing[id] == nil {
+			ctx, stop := context.WithCancel(ctx)
+			f.publishing[id] = stop
+			f.start(j, func() { j.publish(ctx) })
+		}
+	}
+}
+
+func (f *foreman) start(j *liveJob, work func()) {
+	j.runners.Add(1)
+	f.running.Go(func() {
+		defer j.runners.Done()
+		work()
+	})
 }

@@ -10,12 +10,9 @@ import (
 	"sync"
 	"time"
 
-	"godwit/gossip"
 	"godwit/internal/job"
 	"godwit/internal/ledger"
-	"godwit/internal/store"
 	"godwit/internal/transfer"
-	"godwit/internal/trust"
 	"godwit/internal/verdict"
 )
 
@@ -37,7 +34,9 @@ type liveJob struct {
 
 	signed  cached[signedJob]
 	loaded  cached[*job.Spec]
-	sources cached[[]gossip.Peer]
+	briefed cached[ledger.Brief]
+	homed   cached[homes]
+	files   cached[map[job.Task]job.Digest]
 	// replicas holds a *replicaMaps for each replica's number.
 	replicas sync.Map
 }
@@ -85,36 +84,13 @@ func (js *jobs) retire(id job.ID) {
 	}
 }
 
-// MayRead implements transfer.Gate. Only a job's voters read its data, and only verified map output leaves a voter.
-func (js *jobs) MayRead(ctx context.Context, reader trust.Member, id job.ID, index *transfer.Index) error {
-	j := js.get(id)
-	signed, err := j.header(ctx)
-	if err != nil {
-		return err
-	}
-	header := &signed.header
-	voter := header.Verify.Voter(reader.Cloud, reader.Agent)
-	switch {
-	case !slices.Contains(header.Voters, voter):
-		return fmt.Errorf("%s has no part in %s", voter, id)
-	case index == nil || voter == j.voter(header):
-		return nil
-	case header.Verify.Granularity == job.ByTask && index.Task.Phase == job.Map:
-		verified, err := j.verifiedMaps(ctx, 0)
-		if err != nil || verified.roots[index.Task.Number] == index.Roots {
-			return err
-		}
-	}
-	return errors.New("that output may not leave this cloud")
-}
-
 func (j *liveJob) voter(header *job.Header) string {
 	return header.Verify.Voter(j.agent.self.Cloud, j.agent.self.Agent)
 }
 
 func (j *liveJob) header(ctx context.Context) (signedJob, error) {
 	return j.signed.get(0, func() (signedJob, error) {
-		brief, err := j.agent.ledger.Brief(ctx, j.id)
+		brief, err := j.brief(ctx)
 		if err != nil {
 			return signedJob{}, err
 		}
@@ -133,51 +109,28 @@ func (j *liveJob) spec(ctx context.Context) (*job.Spec, error) {
 			return nil, err
 		}
 		spec := &job.Spec{Header: signed.header}
-		if !slices.Contains(spec.Header.Voters, j.voter(&spec.Header)) {
-			return nil, fmt.Errorf("%s may not run here", j.id)
-		}
 		return spec, errors.Join(j.decode(ctx, spec.Header.Settings, &spec.Settings), j.decode(ctx, spec.Header.Layout, &spec.Layout))
 	})
 }
 
 func (j *liveJob) decode(ctx context.Context, blob job.Blob, into any) error {
-	key, err := j.blob(ctx, blob)
+	text, err := j.read(ctx, blob)
 	if err != nil {
 		return err
 	}
-	text, err := store.Get(j.agent.depot.Store, key)
-	if err == nil && job.BlobOf(text) != blob {
-		return errors.Join(job.ErrMismatch, j.agent.depot.Store.Remove(key))
-	}
-	return errors.Join(err, json.Unmarshal(text, into))
+	return json.Unmarshal(text, into)
 }
 
-// blob returns the store key of one of the job's blobs.
-func (j *liveJob) blob(ctx context.Context, blob job.Blob) (string, error) {
-	return j.agent.depot.Blob(ctx, j.id, blob, j.blobSources)
-}
-
-func (j *liveJob) blobSources(ctx context.Context) ([]gossip.Peer, error) {
-	signed, err := j.header(ctx)
+// testimony checks the signatures in the ledger's answer to a call.
+func (j *liveJob) testimony(evidence ledger.Evidence, err error) (*verdict.Testimony, error) {
 	if err != nil {
 		return nil, err
 	}
-	return j.sources.get(hintLife, func() ([]gossip.Peer, error) {
-		brief, err := j.agent.ledger.Brief(ctx, j.id)
-		var near, far []gossip.Peer
-		for _, agent := range brief.Stocked {
-			switch {
-			case agent.Key == j.agent.self.Key:
-			case agent.Cloud == j.agent.self.Cloud && agent.Live():
-				near = append(near, transfer.PeerOf(agent))
-			default:
-				far = append(far, transfer.PeerOf(agent))
-			}
-		}
-		var client gossip.Peer
-		err = errors.Join(err, client.Key.UnmarshalText([]byte(signed.header.Client)))
-		return append(append(near, far...), client), err
-	})
+	testimony, err := evidence.Proof.Open(j.agent.host.Authority)
+	if err == nil && testimony.Header.ID != j.id {
+		return nil, errors.New("the ledger's evidence is about another job")
+	}
+	return testimony, err
 }
 
 func (j *liveJob) replica(number int) *replicaMaps {
@@ -187,13 +140,9 @@ func (j *liveJob) replica(number int) *replicaMaps {
 
 func (j *liveJob) verifiedMaps(ctx context.Context, number int) (mapOutput, error) {
 	return j.replica(number).verified.get(0, func() (mapOutput, error) {
-		evidence, err := j.agent.ledger.Inputs(ctx, j.id, number, true)
+		testimony, err := j.testimony(j.agent.ledger.Inputs(ctx, j.id, number, true))
 		if err != nil {
 			return mapOutput{}, err
-		}
-		testimony, err := evidence.Proof.Open(j.agent.host.Authority)
-		if err != nil || testimony.Header.ID != j.id {
-			return mapOutput{}, errors.Join(errors.New("the ledger's evidence is not about this job"), err)
 		}
 		var replica verdict.Replica
 		if testimony.Header.Verify.Granularity == job.ByJob {

@@ -60,7 +60,7 @@ func (s *sweeper) sweep(ctx context.Context) error {
 	if open == nil {
 		return nil
 	}
-	stored, err := s.depot.Jobs()
+	stored, err := s.depot.Stored()
 	for _, id := range append(stored, s.jobs.ids()...) {
 		if slices.Contains(*open, id) || !s.ended(ctx, id) {
 			continue

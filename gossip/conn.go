@@ -8,8 +8,6 @@ import (
 	"fmt"
 	"io"
 	"time"
-
-	"github.com/libp2p/go-libp2p/core/network"
 )
 
 const (
@@ -19,9 +17,19 @@ const (
 	stride = 64 << 10
 )
 
+// Stream is what Godwit uses of a libp2p stream.
+type Stream interface {
+	io.ReadWriteCloser
+	CloseWrite() error
+	Reset() error
+	SetDeadline(time.Time) error
+	SetReadDeadline(time.Time) error
+	SetWriteDeadline(time.Time) error
+}
+
 // Conn is a stream that carries JSON messages and raw bytes. It fails when the other end stops making headway.
 type Conn struct {
-	network.Stream
+	Stream
 	patience time.Duration
 	release  func() bool
 	// The bytes of the present stride, and how long they have been waited for.
@@ -29,7 +37,7 @@ type Conn struct {
 	waited time.Duration
 }
 
-func newConn(ctx context.Context, stream network.Stream, patience time.Duration) *Conn {
+func newConn(ctx context.Context, stream Stream, patience time.Duration) *Conn {
 	return &Conn{Stream: stream, patience: patience, release: context.AfterFunc(ctx, func() { _ = stream.Reset() })}
 }
 
@@ -59,7 +67,10 @@ func (c *Conn) Close() error {
 func (c *Conn) Send(message any) error { return WriteMessage(c, message) }
 
 // Receive reads one message.
-func (c *Conn) Receive(message any) error { return c.receive(message, maxMessage) }
+func (c *Conn) Receive(message any) error {
+	c.moved, c.waited = 0, 0
+	return readMessage(c, message, maxMessage)
+}
 
 // WriteMessage frames a message as Send does, for a caller that buffers a Conn.
 func WriteMessage(w io.Writer, message any) error {
@@ -75,16 +86,16 @@ func WriteMessage(w io.Writer, message any) error {
 	return err
 }
 
-func (c *Conn) receive(message any, limit uint32) error {
+func readMessage(r io.Reader, message any, limit uint32) error {
 	var size uint32
-	if err := binary.Read(c, binary.BigEndian, &size); err != nil {
+	if err := binary.Read(r, binary.BigEndian, &size); err != nil {
 		return err
 	}
 	if size > limit {
 		return fmt.Errorf("a message of %d bytes is over the limit of %d", size, limit)
 	}
 	// The buffer grows as bytes arrive, so a false size costs nothing.
-	body, err := io.ReadAll(io.LimitReader(c, int64(size)))
+	body, err := io.ReadAll(io.LimitReader(r, int64(size)))
 	if err != nil {
 		return err
 	}

@@ -41,14 +41,14 @@ type Peer struct {
 // Host is one process's end of the network.
 type Host struct {
 	Identity  trust.Identity
+	Member    trust.Member
 	Authority *trust.Authority
 
-	self   trust.Member
 	libp2p host.Host
-	// methods has the handler of each Method, by name.
-	methods sync.Map
-	ctx     context.Context
-	stop    context.CancelFunc
+	// handlers has each protocol's Handler, because libp2p does not dial itself.
+	handlers sync.Map
+	ctx      context.Context
+	stop     context.CancelFunc
 }
 
 // NewHost starts a host that listens on the given multiaddresses, if any. It discovers nobody and opens no router's port.
@@ -75,7 +75,7 @@ func NewHost(identity trust.Identity, listen ...string) (*Host, error) {
 	if err != nil {
 		return nil, err
 	}
-	h := &Host{Identity: identity, Authority: trust.NewAuthority(identity.Operator), self: self, libp2p: inner}
+	h := &Host{Identity: identity, Authority: trust.NewAuthority(identity.Operator), Member: self, libp2p: inner}
 	h.ctx, h.stop = context.WithCancel(context.Background())
 	inner.Network().Notify(&network.NotifyBundle{ConnectedF: h.awaitCredential})
 	h.Serve(greeting, introduction, func(context.Context, trust.Member, *Conn) {})
@@ -129,6 +129,15 @@ func (h *Host) Close() error {
 // Open starts a stream, which is reset if ctx ends before it is closed. TLS proves that the other end holds to.Key.
 func (h *Host) Open(ctx context.Context, to Peer, name string, patience time.Duration) (*Conn, error) {
 	id := peerID(to.Key)
+	if handle, served := h.handlers.Load(name); served && to.Key == h.Member.Key {
+		near, far := newPipe()
+		go func() {
+			conn := newConn(h.ctx, far, patience)
+			defer conn.Close()
+			handle.(Handler)(h.ctx, h.Member, conn)
+		}()
+		return newConn(ctx, near, patience), nil
+	}
 	if to.Address != "" {
 		address, err := multiaddr.NewMultiaddr(to.Address)
 		if err != nil {
@@ -151,13 +160,17 @@ func (h *Host) Open(ctx context.Context, to Peer, name string, patience time.Dur
 	return conn, nil
 }
 
+// Handler takes a stream from a certified peer.
+type Handler func(ctx context.Context, from trust.Member, conn *Conn)
+
 // Serve handles the streams of one protocol, for certified peers only. The stream is closed when handle returns.
-func (h *Host) Serve(name string, patience time.Duration, handle func(ctx context.Context, from trust.Member, conn *Conn)) {
+func (h *Host) Serve(name string, patience time.Duration, handle Handler) {
+	h.handlers.Store(name, handle)
 	h.libp2p.SetStreamHandler(protocolID(name), func(stream network.Stream) {
 		conn := newConn(h.ctx, stream, patience)
 		defer conn.Close()
 		var credential trust.Credential
-		if conn.receive(&credential, maxCredential) != nil {
+		if readMessage(conn, &credential, maxCredential) != nil {
 			return
 		}
 		remote := stream.Conn().RemotePeer()

@@ -7,11 +7,16 @@ import (
 	"godwit/internal/trust"
 )
 
+// pendingPause is how often a slow method says that it is at work, and so how soon it learns that its caller has gone.
+const pendingPause = time.Second
+
 // Method is a protocol of one request and one reply.
 type Method[Request, Reply any] struct {
 	Name string
 	// Patience is how long either end waits for the other.
 	Patience time.Duration
+	// Slow lets an answer take any time, as long as the other end keeps saying that it is at work.
+	Slow bool
 }
 
 // Refusal is an error that the other end sent, as opposed to a failure to reach it.
@@ -22,6 +27,7 @@ func (r Refusal) Error() string { return string(r) }
 type answer[Reply any] struct {
 	Reply   Reply   `json:"reply"`
 	Refusal Refusal `json:"refusal,omitempty"`
+	Pending bool    `json:"pending,omitempty"`
 }
 
 // Call asks a peer, which may be the host itself.
@@ -34,10 +40,6 @@ func (m Method[Request, Reply]) Call(ctx context.Context, h *Host, to Peer, requ
 }
 
 func (m Method[Request, Reply]) exchange(ctx context.Context, h *Host, to Peer, request Request) (got answer[Reply], err error) {
-	// libp2p does not dial itself.
-	if own, served := h.methods.Load(m.Name); served && to.Key == h.self.Key {
-		return own.(func(context.Context, trust.Member, Request) answer[Reply])(ctx, h.self, request), ctx.Err()
-	}
 	conn, err := h.Open(ctx, to, m.Name, m.Patience)
 	if err != nil {
 		return got, err
@@ -46,8 +48,12 @@ func (m Method[Request, Reply]) exchange(ctx context.Context, h *Host, to Peer, 
 	if err := conn.Send(request); err != nil {
 		return got, err
 	}
-	err = conn.Receive(&got)
-	return got, err
+	for {
+		got = answer[Reply]{}
+		if err := conn.Receive(&got); err != nil || !got.Pending || !m.Slow {
+			return got, err
+		}
+	}
 }
 
 // Serve answers peers.
@@ -59,11 +65,27 @@ func (m Method[Request, Reply]) Serve(h *Host, handle func(ctx context.Context, 
 		}
 		return answer[Reply]{Reply: reply}
 	}
-	h.methods.Store(m.Name, respond)
 	h.Serve(m.Name, m.Patience, func(ctx context.Context, from trust.Member, conn *Conn) {
 		var request Request
-		if conn.Receive(&request) == nil {
+		if conn.Receive(&request) != nil {
+			return
+		}
+		if !m.Slow {
 			_ = conn.Send(respond(ctx, from, request)) // A caller that has gone will ask again.
+			return
+		}
+		ctx, abandon := context.WithCancel(ctx)
+		defer abandon()
+		done := make(chan answer[Reply], 1)
+		go func() { done <- respond(ctx, from, request) }()
+		for sent := (answer[Reply]{Pending: true}); sent.Pending; {
+			select {
+			case sent = <-done:
+			case <-time.After(pendingPause):
+			}
+			if conn.Send(sent) != nil {
+				return
+			}
 		}
 	})
 }

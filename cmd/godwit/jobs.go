@@ -55,8 +55,8 @@ func statusCommand(g *globals) *cobra.Command {
 				if err != nil {
 					return err
 				}
-				return g.print(report, summary(report))
-			}, func(past client.Past) error { return g.print(past.Report, summary(past.Report)) })
+				return g.print(report, fullSummary(report))
+			}, func(past client.Past) error { return g.print(past.Report, fullSummary(past.Report)) })
 		},
 	}
 }
@@ -74,19 +74,22 @@ func waitCommand(g *globals) *cobra.Command {
 			}
 			return g.aboutJob(ctx, args[0], func(session *client.Session, id job.ID) error {
 				report := job.NewReport(&job.Header{ID: id}, time.Time{})
-				err := follow(ctx, session, &report)
+				progress := newProgress()
+				err := follow(ctx, session, &report, progress.show)
+				progress.clear()
 				switch {
 				case err == nil:
 				case ctx.Err() != nil:
 					say("The job goes on; `godwit cancel %s` stops it.", id)
 					return err
-				case errors.Is(err, ledger.ErrUnknownJob) || errors.Is(err, client.ErrOutputTaken):
+				case errors.Is(err, ledger.ErrUnknownJob) || errors.Is(err, transfer.ErrOutputTaken):
 					return err
 				default:
 					markUnavailable(&report, err, true)
 				}
-				return g.conclude(ctx, session, report, file)
-			}, func(past client.Past) error { return g.conclude(ctx, nil, past.Report, file) })
+				remember(ctx, session, report)
+				return g.conclude(report, file)
+			}, func(past client.Past) error { return g.conclude(past.Report, file) })
 		},
 	}
 	cmd.Flags().StringVar(&file, "report", "", "write the job's report to this `FILE`, as JSON")

@@ -31,6 +31,13 @@ type exitCode int
 
 func (c exitCode) Error() string { return fmt.Sprint("exit code ", int(c)) }
 
+func (c exitCode) orNil() error {
+	if c == 0 {
+		return nil
+	}
+	return c
+}
+
 // signalled is the cause of the main context's end.
 type signalled struct{ syscall.Signal }
 
@@ -82,7 +89,7 @@ func rootCommand() *cobra.Command {
 	root.PersistentFlags().BoolVar(&g.json, "json", false, "print only JSON on standard output")
 	cobra.EnableCommandSorting = false
 	root.AddCommand(
-		runCommand(g), streamingCommand(g),
+		runCommand(g), streamingCommand(g), jarCommand(g),
 		statusCommand(g), waitCommand(g), logsCommand(g), cancelCommand(g), verifyCommand(g),
 		initCommand(g), upCommand(g), downCommand(g), agentCommand(),
 	)

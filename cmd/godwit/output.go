@@ -6,8 +6,6 @@ import (
 	"os"
 	"strings"
 	"unicode"
-
-	"godwit/internal/job"
 )
 
 // say writes a line to standard error.
@@ -46,7 +44,7 @@ func (g *globals) printJSON(value any) error {
 	return encoder.Encode(value)
 }
 
-func writeReport(path string, report job.Report) error {
+func writeReport(path string, report any) error {
 	if path == "" {
 		return nil
 	}

@@ -50,16 +50,17 @@ func (p *progress) clear() {
 	}
 }
 
-func percentages(tasks job.TaskCounts) string {
-	percent := func(done, total int) int {
-		if total == 0 {
-			return 100
-		}
-		return 100 * done / total
+func fraction(done, total int) float64 {
+	if total == 0 {
+		return 1
 	}
-	text := fmt.Sprintf("map %d%%", percent(tasks.MapsDone, tasks.Maps))
+	return float64(done) / float64(total)
+}
+
+func percentages(tasks job.TaskCounts) string {
+	text := fmt.Sprintf("map %d%%", int(100*fraction(tasks.MapsDone, tasks.Maps)))
 	if tasks.Reduces > 0 {
-		text += fmt.Sprintf(" reduce %d%%", percent(tasks.ReducesDone, tasks.Reduces))
+		text += fmt.Sprintf(" reduce %d%%", int(100*fraction(tasks.ReducesDone, tasks.Reduces)))
 	}
 	return text
 }

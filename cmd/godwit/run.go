@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"godwit/hadoopctl"
 	"godwit/internal/config"
-	"godwit/internal/job"
 	"godwit/internal/streaming"
 )
 
@@ -24,12 +24,19 @@ func runCommand(g *globals) *cobra.Command {
 		Args:    arguments(1, 1),
 	}
 	launch := newLaunch(g, cmd)
+	launch.allowDetach()
 	cmd.Flags().StringArrayVar(&inputs, "input", nil, "read this `PATH` or glob, and not the file's input; may repeat")
 	cmd.Flags().StringVar(&output, "output", "", "write to this `FOLDER`, and not to the file's output")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		file, err := config.LoadJob(args[0])
 		if err != nil {
 			return err
+		}
+		if file.Jar != nil {
+			if len(inputs) > 0 || output != "" {
+				return errors.New("a jar's driver chooses its own input and output; change [jar] args, and leave out --input and --output")
+			}
+			return launch.jar(cmd.Context(), driverOf(file), file.Verify)
 		}
 		options := streamingOptions(file)
 		if len(inputs) > 0 {
@@ -60,64 +67,29 @@ func fromHere(path string, quote func(string) string) string {
 	return quote(here) + "/" + path
 }
 
-func streamingOptions(file config.Job) streaming.Options {
-	s := file.Streaming
+func propertiesOf(file config.Job) map[string]string {
 	properties := map[string]string{}
 	if file.Name != "" {
 		properties["mapreduce.job.name"] = file.Name
 	}
 	maps.Copy(properties, file.Properties)
+	return properties
+}
+
+func driverOf(file config.Job) hadoopctl.Driver {
+	args := []string{strings.TrimPrefix(file.Jar.Path, "file://")}
+	if file.Jar.Main != "" {
+		args = append(args, file.Jar.Main)
+	}
+	return hadoopctl.Driver{Dir: file.Dir, Args: append(args, file.Jar.Args...)}
+}
+
+func streamingOptions(file config.Job) streaming.Options {
+	s := file.Streaming
 	return streaming.Options{
-		Dir: file.Dir, Inputs: file.Input, Output: file.Output, Properties: properties,
+		Dir: file.Dir, Inputs: file.Input, Output: file.Output, Properties: propertiesOf(file),
 		Mapper: s.Mapper, Combiner: s.Combiner, Reducer: s.Reducer, Reducers: s.Reducers,
 		Partitioner: s.Partitioner, InputFormat: s.InputFormat, OutputFormat: s.OutputFormat,
 		Files: s.Files, Archives: s.Archives, Env: s.Env,
 	}
-}
-
-func streamingCommand(g *globals) *cobra.Command {
-	cmd := &cobra.Command{
-		Use:     "streaming [--faults N ...] -input PATH -output FOLDER [-mapper COMMAND ...]",
-		Short:   "Run a job from the flags of `mapred streaming`",
-		Long:    "Run a job from the flags of `mapred streaming`. Godwit's own flags go before them.\n\n" + streaming.Usage,
-		Example: `  godwit streaming -input books -output counts -mapper "tr -s ' ' '\n'" -reducer "uniq -c"`,
-
-		DisableFlagParsing:    true,
-		DisableFlagsInUseLine: true,
-	}
-	launch := newLaunch(g, cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		args, err := parseLeadingFlags(cmd, args)
-		if err != nil {
-			return err
-		}
-		options, err := streaming.ParseArgs(args)
-		if errors.Is(err, streaming.ErrHelp) {
-			return cmd.Help()
-		}
-		if err != nil {
-			return err
-		}
-		launch.detach = launch.detach || options.Background
-		return launch.streaming(cmd.Context(), options, job.DefaultVerify())
-	}
-	return cmd
-}
-
-// parseLeadingFlags takes Godwit's flags from the front of args, and returns Hadoop's.
-func parseLeadingFlags(cmd *cobra.Command, args []string) ([]string, error) {
-	flags := cmd.Flags()
-	flags.AddFlagSet(cmd.InheritedFlags())
-	end := 0
-	for end < len(args) && strings.HasPrefix(args[end], "--") {
-		name, _, joined := strings.Cut(args[end][2:], "=")
-		flag := flags.Lookup(name)
-		if flag == nil || name == "help" {
-			break
-		}
-		if end++; !joined && flag.NoOptDefVal == "" {
-			end = min(end+1, len(args))
-		}
-	}
-	return args[end:], flags.Parse(args[:end])
 }

@@ -12,9 +12,6 @@ import (
 // summary tells how a job stands or ended.
 func summary(report job.Report) string {
 	var text strings.Builder
-	if report.State == job.Succeeded {
-		writeCounters(&text, report)
-	}
 	fmt.Fprintf(&text, "Job %s: %s after %.1f s, with %s", report.Job, report.State, report.Seconds, count(report.Tasks.Runs, "task run"))
 	var sites []string
 	for _, site := range slices.Sorted(maps.Keys(report.RunsBySite)) {
@@ -46,8 +43,12 @@ var assurances = map[job.Assurance]string{
 	job.AssuranceNone:   "none (each task ran once)",
 }
 
-// writeCounters keeps Hadoop's layout, which other tools parse.
-func writeCounters(text *strings.Builder, report job.Report) {
+// fullSummary adds a successful job's counters, in Hadoop's layout, which other tools parse.
+func fullSummary(report job.Report) string {
+	if report.State != job.Succeeded {
+		return summary(report)
+	}
+	text := &strings.Builder{}
 	var counters job.Counters
 	counters.Merge(report.Stats)
 	counters.Merge(report.Counters)
@@ -62,6 +63,7 @@ func writeCounters(text *strings.Builder, report job.Report) {
 			fmt.Fprintf(text, "\t\t%s=%d\n", name, counters[group][name])
 		}
 	}
+	return text.String() + summary(report)
 }
 
 func writeProblem(text *strings.Builder, problem *job.Problem) {

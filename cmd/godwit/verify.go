@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -34,16 +33,22 @@ func verifyCommand(g *globals) *cobra.Command {
 		Use:   "verify OUTPUT",
 		Short: "Check a result against its certificate, with no cluster running",
 		Args:  arguments(1, 1),
-		RunE: func(_ *cobra.Command, args []string) error {
+		RunE: func(cmd *cobra.Command, args []string) error {
 			output := strings.TrimPrefix(args[0], "file://")
-			if info, err := os.Stat(output); err != nil || !info.IsDir() {
+			files := client.DirectFiles(func() *client.Cluster {
+				cluster, _ := g.openCluster(cmd.Context()) // Without one, the URI alone must do.
+				return cluster
+			})
+			if entry, err := files.Stat(output); err != nil && !errors.Is(err, fs.ErrNotExist) {
+				return err
+			} else if !entry.Folder {
 				return fmt.Errorf("%s is not a folder; name a job's output folder", output)
 			}
 			trusted, err := trustedKeys(keys)
 			if err != nil {
 				return err
 			}
-			result := verify(output, trusted)
+			result := verify(files, output, trusted)
 			if err := g.print(result, result.describe(output)); err != nil || result.Verified {
 				return err
 			}
@@ -76,8 +81,8 @@ func trustedKeys(given []string) ([]trust.PublicKey, error) {
 	return keys, nil
 }
 
-func verify(output string, trusted []trust.PublicKey) verification {
-	certified, err := transfer.ReadCertificate(store.Local{}, output, trusted)
+func verify(files store.Source, output string, trusted []trust.PublicKey) verification {
+	certified, err := transfer.ReadCertificate(files, output, trusted)
 	if errors.Is(err, verdict.ErrUntrusted) {
 		err = fmt.Errorf("%w; if another operator ran the job, get their %s from them and pass it to --trust", err, trust.PublicFile)
 	}
@@ -87,7 +92,7 @@ func verify(output string, trusted []trust.PublicKey) verification {
 		Signers: certified.Signers, Files: len(certified.Parts),
 	}
 	if err == nil {
-		result.Problems, err = transfer.Audit(store.Local{}, output, certified.Parts)
+		result.Problems, err = transfer.Audit(files, output, certified.Parts)
 	}
 	if err != nil {
 		result.Problems = []string{err.Error()}

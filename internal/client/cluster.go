@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/gofrs/flock"
 	"golang.org/x/sync/errgroup"
@@ -32,6 +33,8 @@ type Cluster struct {
 	// dir holds a lasting cluster's keys and state. scratch holds all of a throw-away one, and is empty otherwise.
 	dir, scratch string
 	state        clusterState
+	// homes is hadoopSites, read once.
+	homes func() ([]hadoopSite, error)
 }
 
 // clusterState is what `up` leaves for later commands.
@@ -88,7 +91,7 @@ func (c *Cluster) equip(keys, disks string) error {
 	if err != nil {
 		return err
 	}
-	c.provider = cloud.Local{Root: disks, Program: program}
+	c.provider, c.homes = cloud.Local{Root: disks, Program: program}, sync.OnceValues(c.hadoopSites)
 	if c.operator, err = trust.OpenOperator(keys); err != nil {
 		return fmt.Errorf("opening the cluster's key: %w; set GODWIT_HOME to a folder that you can write", err)
 	}

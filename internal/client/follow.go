@@ -4,35 +4,40 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"time"
 
 	"godwit/gossip"
 	"godwit/internal/job"
 	"godwit/internal/ledger"
-	"godwit/internal/store"
 	"godwit/internal/transfer"
-	"godwit/internal/trust"
 	"godwit/internal/verdict"
 )
 
-// closeWait bounds telling the ledger of something that has already happened here.
-const closeWait = 5 * time.Second
+const (
+	// closeWait bounds telling the ledger of something that has already happened here.
+	closeWait = 5 * time.Second
+	// hitchWait is how long the output's home may keep failing to publish. It covers a retry.
+	hitchWait = 15 * time.Second
+)
 
-// ErrOutputTaken means that something else made the output while the job ran.
-var ErrOutputTaken = errors.New("the output was made by something else while the job ran")
-
-// Follow waits for a job's end, and publishes its output. With an error, the report is the last one seen.
+// Follow waits for a job's end, and sees its output published. With an error, the report is the last one seen.
 func (s *Session) Follow(ctx context.Context, id job.ID, progress func(job.Report)) (report job.Report, err error) {
-	for report.State == "" || report.State == job.Running || report.State == job.Verified {
+	for smooth := time.Now(); report.State == "" || report.State == job.Running || report.State == job.Verified; {
 		status, err := s.ledger.Watch(ctx, id)
 		if err != nil {
 			return report, err
 		}
 		report = status.Report
 		progress(report)
-		if report, err = s.advance(ctx, status); err != nil {
-			return status.Report, err
+		switch {
+		case !status.Pending():
+			if report, err = s.advance(ctx, status); err != nil {
+				return status.Report, err
+			}
+		case status.Hitch == "" || report.State == job.Running:
+			smooth = time.Now()
+		case time.Since(smooth) > hitchWait:
+			return report, fmt.Errorf("publishing %s: %s", report.Output, status.Hitch)
 		}
 	}
 	return report, nil
@@ -45,7 +50,7 @@ func (s *Session) advance(ctx context.Context, status ledger.Status) (job.Report
 	case report.State == job.Verified:
 		return s.publish(ctx, report)
 	case report.State == job.Succeeded:
-		return s.confirm(report)
+		return s.confirm(ctx, report)
 	case report.State == job.Nondeterministic && status.Open:
 		return s.close(ctx, ledger.Close{Job: report.Job, State: report.State, Detail: s.difference(ctx, report.Job)})
 	}
@@ -60,26 +65,20 @@ func (s *Session) publish(ctx context.Context, report job.Report) (job.Report, e
 	var outcome verdict.Outcome
 	if err == nil {
 		outcome, err = transfer.Publication{
-			Host: s.host, Volume: store.Local{}, Job: id, Evidence: evidence,
+			Host: s.host, Volume: s.files(ctx), Job: id, Evidence: evidence,
 			Layout: func(blob job.Blob) ([]byte, error) { return s.layout(ctx, id, blob, evidence) },
+			Agents: func(site string) ([]gossip.Peer, error) { return s.agentsOf(ctx, site) },
 		}.Publish(ctx)
 	}
-	if errors.Is(err, fs.ErrExist) {
-		// Another client may have published this same job.
-		if outcome, err = s.certified(report); err != nil {
-			return report, fmt.Errorf("%s: %w", report.Output, ErrOutputTaken)
-		}
-	}
-	var undelivered *transfer.Undelivered
-	switch {
-	case errors.As(err, &undelivered):
-		_, err = s.ledger.Propose(ctx, ledger.Command{Missing: &undelivered.Missing})
+	if errors.As(err, new(*transfer.Undelivered)) || errors.As(err, new(*job.Failure)) {
+		_, err = s.ledger.Propose(ctx, transfer.Sequel(id, err))
 		return report, err
-	case err != nil:
+	}
+	if err != nil {
 		if status, asked := s.ledger.Status(ctx, id); asked == nil && !status.Open {
-			return report, nil
+			return report, nil // Another client has published or cancelled it meanwhile.
 		}
-		return report, fmt.Errorf("publishing %s: %w", report.Output, err)
+		return report, fmt.Errorf("publishing the output: %w", err)
 	}
 	// The output is in place, so the job has succeeded whatever happens now. If the ledger misses it, `wait` tells it again.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), closeWait)
@@ -117,29 +116,13 @@ func (s *Session) layout(ctx context.Context, id job.ID, blob job.Blob, evidence
 }
 
 // confirm believes the ledger's claim that a job was published only if this user saw it, or the certificate is there.
-func (s *Session) confirm(report job.Report) (job.Report, error) {
+func (s *Session) confirm(ctx context.Context, report job.Report) (job.Report, error) {
 	if past, err := s.cluster.home.Recall(report.Job); err == nil && past.Report.State == job.Succeeded {
 		return past.Report, nil
 	}
-	outcome, err := s.certified(report)
+	outcome, err := transfer.Published(s.files(ctx), report.Output, report.Job, s.cluster.operator.Public())
 	if err != nil {
 		return report, fmt.Errorf("the ledger says that the job was published, but %s does not show it: %w", report.Output, err)
 	}
 	return succeeded(report, outcome), nil
-}
-
-// certified checks that a job's output folder holds that job's whole result.
-func (s *Session) certified(report job.Report) (verdict.Outcome, error) {
-	certified, err := transfer.ReadCertificate(store.Local{}, report.Output, []trust.PublicKey{s.cluster.operator.Public()})
-	if err != nil {
-		return verdict.Outcome{}, err
-	}
-	if certified.Header.ID != report.Job || certified.Header.Output != report.Output {
-		return verdict.Outcome{}, errors.New("its certificate is for another job or folder")
-	}
-	findings, err := transfer.Audit(store.Local{}, report.Output, certified.Parts)
-	if len(findings) > 0 {
-		err = errors.New(findings[0])
-	}
-	return certified.Outcome, err
 }

@@ -19,22 +19,31 @@ type voter struct {
 	name   string
 	agents []ledger.Agent
 	slots  int
+	// input is the number of bytes that live there.
+	input int64
 }
 
-// rankVoters lists who may run a job, the largest first and otherwise as the cluster file does.
+// rankVoters lists who may run a job, best first, given how much of its input lives in each site.
 // It never weakens the verification: with too few voters it refuses.
-func rankVoters(sites []config.Site, agents []ledger.Agent, runtime job.Runtime, verify job.Verify) ([]*voter, error) {
+func rankVoters(sites []config.Site, agents []ledger.Agent, runtime job.Runtime, verify job.Verify, input map[string]int64) ([]*voter, error) {
+	all := len(agents)
 	agents = slices.DeleteFunc(slices.Clone(agents), func(a ledger.Agent) bool { return !a.Runs(runtime) })
+	lacking := len(agents) < all
 	position := func(a ledger.Agent) uint {
 		return uint(slices.IndexFunc(sites, func(site config.Site) bool { return site.Name == a.Site }))
 	}
 	slices.SortStableFunc(agents, func(a, b ledger.Agent) int { return cmp.Compare(position(a), position(b)) })
-	clouds := groupAgents(agents, job.AcrossClouds)
+	clouds := groupAgents(agents, job.AcrossClouds, input)
 	voters, unit := clouds, "clouds"
 	if verify.Across == job.AcrossVMs && len(clouds) > 0 {
-		home := slices.MaxFunc(clouds, func(a, b *voter) int { return len(a.agents) - len(b.agents) }).name
+		enough := func(v *voter) int { return min(len(v.agents)-1, 2*verify.Faults) }
+		home := slices.MaxFunc(clouds, func(a, b *voter) int { return enough(a) - enough(b) }).name
 		agents = slices.DeleteFunc(agents, func(a ledger.Agent) bool { return a.Cloud != home })
-		voters, unit = groupAgents(agents, job.AcrossVMs), "VMs in one cloud"
+		voters, unit = groupAgents(agents, job.AcrossVMs, input), "VMs in one cloud"
+	}
+	if len(voters) <= verify.Faults && lacking {
+		return nil, fmt.Errorf("this job needs Java and Hadoop's jars in %d %s, and %d have them; "+
+			"set HADOOP_HOME, or give sites a hadoop_home, before the cluster starts", uint(verify.Faults)+1, unit, len(voters))
 	}
 	if len(voters) <= verify.Faults {
 		return nil, fmt.Errorf("faults = %d needs %d %s that can run this job, and the cluster has %d; %s",
@@ -47,7 +56,7 @@ func rankVoters(sites []config.Site, agents []ledger.Agent, runtime job.Runtime,
 	return voters, nil
 }
 
-func groupAgents(agents []ledger.Agent, across job.Across) []*voter {
+func groupAgents(agents []ledger.Agent, across job.Across, input map[string]int64) []*voter {
 	var voters []*voter
 	for _, agent := range agents {
 		name := job.Verify{Across: across}.Voter(agent.Cloud, agent.Agent)
@@ -55,12 +64,25 @@ func groupAgents(agents []ledger.Agent, across job.Across) []*voter {
 		if i < 0 {
 			i, voters = len(voters), append(voters, &voter{name: name})
 		}
-		if agent.Live() {
-			voters[i].agents, voters[i].slots = append(voters[i].agents, agent), voters[i].slots+agent.Slots
+		if v := voters[i]; agent.Live() {
+			if !slices.ContainsFunc(v.agents, func(a ledger.Agent) bool { return a.Site == agent.Site }) {
+				v.input += input[agent.Site]
+			}
+			v.agents, v.slots = append(v.agents, agent), v.slots+agent.Slots
 		}
 	}
-	slices.SortStableFunc(voters, func(a, b *voter) int { return b.slots - a.slots })
+	// Work goes to the data, then to Hadoop, then to the most slots. A tie keeps the cluster file's order.
+	slices.SortStableFunc(voters, func(a, b *voter) int {
+		return cmp.Or(cmp.Compare(b.input, a.input), b.hadoop()-a.hadoop(), b.slots-a.slots)
+	})
 	return voters
+}
+
+func (v *voter) hadoop() int {
+	if slices.ContainsFunc(v.agents, func(a ledger.Agent) bool { return a.Hadoop }) {
+		return 1
+	}
+	return 0
 }
 
 func choices(agents []ledger.Agent, voters int, verify job.Verify) string {

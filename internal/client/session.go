@@ -60,9 +60,6 @@ func (s *Session) Close() (err error) {
 	return errors.Join(err, s.host.Close())
 }
 
-// Lasting reports whether the cluster outlives the session.
-func (s *Session) Lasting() bool { return s.cluster.Lasting() }
-
 // Overview describes the cluster's agents and recent jobs.
 func (s *Session) Overview(ctx context.Context) (quorum.Overview, error) {
 	return s.ledger.Overview(ctx)

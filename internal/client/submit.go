@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	mathrand "math/rand/v2"
 	"os"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 
 	"godwit/internal/job"
@@ -34,10 +36,17 @@ type Submission struct {
 // NewJobID names a job that starts now.
 func NewJobID() job.ID { return job.NewID(time.Now(), 1+mathrand.IntN(9999)) }
 
-// CheckOutput refuses, before anything runs, a local output that exists or could not be written.
-func CheckOutput(output string) error {
-	if _, err := os.Lstat(output); err == nil {
+// CheckOutput refuses, before anything runs, an output that exists, or a local one that could not be written.
+func CheckOutput(files store.Source, output string) error {
+	_, err := files.Stat(output)
+	if _, dangling := os.Lstat(output); err == nil || dangling == nil {
 		return fmt.Errorf("the output %s exists; remove it or choose another", output)
+	}
+	if !filepath.IsAbs(output) {
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil
+		}
+		return err
 	}
 	for parent := filepath.Dir(output); ; parent = filepath.Dir(parent) {
 		// The trailing dot fails unless the parent is a folder.
@@ -49,20 +58,43 @@ func CheckOutput(output string) error {
 	}
 }
 
-// Submit pins a job's files, gives them to the voters that will start on it, signs the job and records it.
-func (s *Session) Submit(ctx context.Context, sub Submission) error {
+// Admits refuses a kind of job for which the cluster has too few voters.
+func (s *Session) Admits(ctx context.Context, runtime job.Runtime, verify job.Verify) error {
+	_, err := s.voters(ctx, runtime, verify, nil)
+	return err
+}
+
+func (s *Session) voters(ctx context.Context, runtime job.Runtime, verify job.Verify, input map[string]int64) ([]*voter, error) {
 	overview, err := s.ledger.Overview(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	voters, err := rankVoters(s.cluster.Config.Sites, overview.Agents, sub.Runtime, sub.Verify)
+	return rankVoters(s.cluster.Config.Sites, overview.Agents, runtime, verify, input)
+}
+
+// Submit pins a job's files, gives those that live here to the voters that will start on it, signs the job and records it.
+func (s *Session) Submit(ctx context.Context, sub Submission) error {
+	outputHome, err := s.cluster.homeOf(sub.Output)
 	if err != nil {
 		return err
 	}
-	files := sub.Layout.Files()
-	if err := transfer.Pin(ctx, store.Local{}, files); err != nil {
+	byHome, input := map[string][]*job.File{}, map[string]int64{}
+	for _, file := range sub.Layout.Files() {
+		home, err := s.cluster.homeOf(file.Path)
+		if err != nil {
+			return err
+		}
+		file.Home, byHome[home.Name], input[home.Name] = home.Name, append(byHome[home.Name], file), input[home.Name]+file.Size
+	}
+	voters, err := s.voters(ctx, sub.Runtime, sub.Verify, input)
+	if err != nil {
 		return err
 	}
+	if err := s.pin(ctx, byHome); err != nil {
+		return err
+	}
+	files := byHome[""]
+	delete(byHome, "")
 	settings, settingsErr := json.Marshal(job.Settings{Salt: rand.Text(), Properties: sub.Properties})
 	layout, layoutErr := json.Marshal(sub.Layout)
 	if err := errors.Join(settingsErr, layoutErr); err != nil {
@@ -71,6 +103,7 @@ func (s *Session) Submit(ctx context.Context, sub Submission) error {
 	header := job.Header{
 		ID: sub.ID, Name: sub.Name, Runtime: sub.Runtime, Maps: len(sub.Layout.Splits), Reduces: sub.Reduces,
 		Settings: job.BlobOf(settings), Layout: job.BlobOf(layout), Output: sub.Output, Driven: sub.Driven,
+		OutputHome: outputHome.Name, InputHomes: slices.Sorted(maps.Keys(byHome)),
 		Verify: sub.Verify, Client: s.host.Self().Key.String(),
 	}
 	origin := transfer.NewOrigin(store.Local{}, files, settings, layout)
@@ -81,6 +114,24 @@ func (s *Session) Submit(ctx context.Context, sub Submission) error {
 	s.cluster.place(&header, voters)
 	_, err = s.ledger.Propose(ctx, ledger.Command{Submit: new(trust.Sign(s.cluster.operator, header))})
 	return err
+}
+
+// pin has each file hashed at its home.
+func (s *Session) pin(ctx context.Context, byHome map[string][]*job.File) error {
+	pinning, ctx := errgroup.WithContext(ctx)
+	for home, files := range byHome {
+		pinning.Go(func() error {
+			if home == "" {
+				return transfer.Pin(ctx, files)
+			}
+			agents, err := s.agentsOf(ctx, home)
+			if err != nil {
+				return err
+			}
+			return transfer.PinAtHome(ctx, s.host, agents, files)
+		})
+	}
+	return pinning.Wait()
 }
 
 // stock uploads to one agent in each of faults+1 voters, so that an honest one has the input after the client has left.

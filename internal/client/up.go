@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -12,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"godwit/gossip"
+	"godwit/hadoopctl"
 	"godwit/internal/cloud"
 	"godwit/internal/ledger"
 	"godwit/internal/quorum"
@@ -79,6 +82,11 @@ func (c *Cluster) Up(ctx context.Context) (_ *Session, err error) {
 func (c *Cluster) members(existing []cloud.VM) []*member {
 	var members []*member
 	for _, site := range c.Config.Sites {
+		// An embedded site on this machine can run Java tasks if the user can.
+		if own := (hadoopctl.Install{Home: os.Getenv("HADOOP_HOME")}); site.HadoopHome == "" && own.Check() == nil {
+			site.HadoopHome, _ = filepath.Abs(own.Home) // Check has found it.
+			site.HadoopConf = cmp.Or(site.HadoopConf, own.ConfDir())
+		}
 		number := 0
 		for _, kind := range site.VMs {
 			for range kind.Min {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -21,6 +22,13 @@ type Cluster struct {
 	Path  string `toml:"-"`
 	Name  string `toml:"name"`
 	Sites []Site `toml:"site"`
+	Data  []Data `toml:"data"`
+}
+
+// Data says which site holds the paths under a prefix.
+type Data struct {
+	Prefix string `toml:"prefix"`
+	Site   string `toml:"site"`
 }
 
 // Site is a cloud, region and zone.
@@ -34,6 +42,15 @@ type Site struct {
 	Engine       string `toml:"engine"       json:"engine"`
 	CPUs         CPUs   `toml:"cpus"         json:"cpus,omitempty"`
 	VMs          []VM   `toml:"vm"           json:"-"`
+
+	// HadoopHome and HadoopConf are for either engine: they let an embedded site run Java tasks too.
+	HadoopHome string `toml:"hadoop_home" json:"hadoop_home,omitempty"`
+	HadoopConf string `toml:"hadoop_conf" json:"hadoop_conf,omitempty"`
+	HadoopDir  string `toml:"hadoop_dir"  json:"hadoop_dir,omitempty"`
+	Queue      string `toml:"queue"       json:"queue,omitempty"`
+	WorkerHost string `toml:"worker_host" json:"worker_host,omitempty"`
+	Principal  string `toml:"principal"   json:"principal,omitempty"`
+	Keytab     string `toml:"keytab"      json:"keytab,omitempty"`
 }
 
 // VM is a type of VM that a site has.
@@ -51,6 +68,7 @@ type VM struct {
 const (
 	LocalProvider  = "local"
 	EmbeddedEngine = "embedded"
+	HadoopEngine   = "hadoop"
 )
 
 // A name becomes part of paths and metric labels.
@@ -93,7 +111,7 @@ func (c *Cluster) Complete() error {
 	}
 	for i := range c.Sites {
 		site := &c.Sites[i]
-		err := site.complete()
+		err := site.complete(filepath.Dir(c.Path))
 		for _, earlier := range c.Sites[:i] {
 			if strings.EqualFold(earlier.Name, site.Name) {
 				err = errors.New("an earlier site has the same name; give each its own")
@@ -107,10 +125,18 @@ func (c *Cluster) Complete() error {
 			return fmt.Errorf("site %s: %w", cmp.Or(site.Name, fmt.Sprint("number ", i+1)), err)
 		}
 	}
+	for _, data := range c.Data {
+		if !strings.HasPrefix(data.Prefix, "hdfs://") {
+			return fmt.Errorf("[[data]] prefix is %q; this release places only hdfs:// paths, and local files live with the client", data.Prefix)
+		}
+		if !slices.ContainsFunc(c.Sites, func(site Site) bool { return site.Name == data.Site && site.Engine == HadoopEngine }) {
+			return fmt.Errorf(`[[data]] site is %q; name a site with engine = "hadoop"`, data.Site)
+		}
+	}
 	return nil
 }
 
-func (s *Site) complete() error {
+func (s *Site) complete(dir string) error {
 	if err := cmp.Or(CheckName("name", s.Name), CheckName("cloud", s.Cloud)); err != nil {
 		return err
 	}
@@ -119,8 +145,19 @@ func (s *Site) complete() error {
 	if s.Provider != LocalProvider {
 		return fmt.Errorf(`provider is %q; write provider = "local", the only one that this release has`, s.Provider)
 	}
-	if s.Engine = cmp.Or(s.Engine, EmbeddedEngine); s.Engine != EmbeddedEngine {
-		return fmt.Errorf(`engine is %q; write "embedded" or leave it out`, s.Engine)
+	if s.Engine = cmp.Or(s.Engine, EmbeddedEngine); s.Engine != EmbeddedEngine && s.Engine != HadoopEngine {
+		return fmt.Errorf(`engine is %q; write "embedded" or "hadoop"`, s.Engine)
+	}
+	if s.Engine == HadoopEngine && (s.HadoopHome == "" || s.HadoopConf == "") {
+		return errors.New(`engine = "hadoop" needs hadoop_home, the folder that holds bin/hadoop, and hadoop_conf, the one that holds core-site.xml`)
+	}
+	if s.Engine != HadoopEngine && s.HadoopDir+s.Queue+s.WorkerHost+s.Principal+s.Keytab != "" {
+		return errors.New(`hadoop_dir, queue, worker_host, principal and keytab are for a site with engine = "hadoop"; add that, or remove them`)
+	}
+	for _, path := range []*string{&s.HadoopHome, &s.HadoopConf, &s.Keytab} {
+		if *path != "" && !filepath.IsAbs(*path) {
+			*path = filepath.Join(dir, *path)
+		}
 	}
 	if len(s.VMs) == 0 {
 		s.VMs = []VM{{}}

@@ -18,6 +18,7 @@ type Job struct {
 	Input      Strings    `toml:"input"`
 	Output     string     `toml:"output"`
 	Streaming  *Streaming `toml:"streaming"`
+	Jar        *Jar       `toml:"jar"`
 	Properties Properties `toml:"properties"`
 	Verify     job.Verify `toml:"verify"`
 }
@@ -36,6 +37,13 @@ type Streaming struct {
 	OutputFormat string  `toml:"output_format"`
 }
 
+// Jar holds what `hadoop jar` takes as arguments.
+type Jar struct {
+	Path string  `toml:"path"`
+	Main string  `toml:"main"`
+	Args Strings `toml:"args"`
+}
+
 // LoadJob reads a job file. Input and output may be missing from it, since flags can give them.
 func LoadJob(path string) (Job, error) {
 	loaded := Job{Verify: job.DefaultVerify()}
@@ -51,8 +59,13 @@ func LoadJob(path string) (Job, error) {
 	if err := loaded.Verify.Validate(); err != nil {
 		return loaded, fmt.Errorf("%s: [verify] %w", path, err)
 	}
-	if loaded.Streaming == nil {
-		return loaded, fmt.Errorf("%s does not say what to run; add a [streaming] table with a mapper and a reducer", path)
+	switch jar := loaded.Jar; {
+	case (loaded.Streaming == nil) == (jar == nil):
+		return loaded, fmt.Errorf("%s must say one thing to run; add a [streaming] table with a mapper and a reducer, or a [jar] table", path)
+	case jar != nil && jar.Path == "":
+		return loaded, fmt.Errorf(`%s: [jar] needs path = "...", the job's jar`, path)
+	case jar != nil && (loaded.Input != nil || loaded.Output != ""):
+		return loaded, fmt.Errorf("%s: a jar's driver chooses its own input and output; move them into [jar] args", path)
 	}
 	return loaded, nil
 }

@@ -4,6 +4,7 @@ package job
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"time"
 )
 
@@ -36,6 +37,9 @@ type Header struct {
 	Settings Blob    `json:"settings"`
 	Layout   Blob    `json:"layout"`
 	Output   string  `json:"output"`
+	// OutputHome and InputHomes name the sites whose file systems hold the job's data. The rest lives with the client.
+	OutputHome string   `json:"output_home,omitempty"`
+	InputHomes []string `json:"input_homes,omitempty"`
 	// Driven marks a job from a Java driver, which has made its own check of the output and may have put files there.
 	Driven bool `json:"driven,omitempty"`
 
@@ -90,6 +94,22 @@ func (h *Header) AllTasks(yield func(Task) bool) {
 	}
 }
 
+// Votes reports whether an agent may run the job.
+func (h *Header) Votes(cloud, agent string) bool {
+	return slices.Contains(h.Voters, h.Verify.Voter(cloud, agent))
+}
+
+// Homes lists the sites that hold any of the job's input or output.
+func (h *Header) Homes() []string {
+	if h.OutputHome == "" {
+		return h.InputHomes
+	}
+	return append(slices.Clone(h.InputHomes), h.OutputHome)
+}
+
+// PublishedAtHome reports whether an agent publishes the output. A driver's client does, since it never leaves.
+func (h *Header) PublishedAtHome() bool { return h.OutputHome != "" && !h.Driven }
+
 // Has reports whether the task is one of this job's.
 func (h *Header) Has(task Task) bool { return task.Number >= 0 && task.Number < h.Count(task.Phase) }
 
@@ -118,6 +138,6 @@ type Draft struct {
 	// Layout has no chunk digests yet.
 	Layout  Layout
 	Reduces int
-	// Output is the absolute path of the output folder.
+	// Output is the absolute path or URI of the output folder. A driver's job may have none.
 	Output string
 }

@@ -1,6 +1,9 @@
 package job
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // State is how far a job has come.
 type State string
@@ -75,4 +78,22 @@ func NewReport(header *Header, started time.Time) Report {
 		Tasks:      TaskCounts{Maps: header.Maps, Reduces: header.Reduces},
 		RunsBySite: map[string]int{}, Outvoted: []string{}, Counters: Counters{},
 	}
+}
+
+// Add counts another job's work in with this one's.
+func (r *Report) Add(other Report) {
+	r.Tasks = TaskCounts{
+		Maps: r.Tasks.Maps + other.Tasks.Maps, Reduces: r.Tasks.Reduces + other.Tasks.Reduces, Runs: r.Tasks.Runs + other.Tasks.Runs,
+		MapsDone: r.Tasks.MapsDone + other.Tasks.MapsDone, ReducesDone: r.Tasks.ReducesDone + other.Tasks.ReducesDone,
+	}
+	for site, runs := range other.RunsBySite {
+		r.RunsBySite[site] += runs
+	}
+	for _, voter := range other.Outvoted {
+		if !slices.Contains(r.Outvoted, voter) {
+			r.Outvoted = append(r.Outvoted, voter)
+		}
+	}
+	r.Counters.Merge(other.Counters)
+	r.Stats.Merge(other.Stats)
 }

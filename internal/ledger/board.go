@@ -16,6 +16,8 @@ type Board struct {
 	Owned []Offer  `json:"owned"`
 	// Open has the first few nodes of each job that the agent may claim, the most urgent first.
 	Open []Offer `json:"open"`
+	// Publish has the verified jobs whose output the agent is to put in its site's file system.
+	Publish []job.ID `json:"publish,omitempty"`
 }
 
 // Offer is a node and its job.
@@ -32,6 +34,9 @@ func (s *State) Board(name string) Board {
 		board.Jobs = append(board.Jobs, j.Header.ID)
 		if !board.Joined {
 			continue
+		}
+		if s.publisher(j) == name {
+			board.Publish = append(board.Publish, j.Header.ID)
 		}
 		// Disputes go first, so that a liar is excluded before it has spoilt more.
 		var disputed, others []Offer

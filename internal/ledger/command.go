@@ -25,11 +25,11 @@ type Command struct {
 
 	// From a client.
 	Submit *trust.Signed[job.Header] `json:"submit,omitempty"`
-	Close  *Close                    `json:"close,omitempty"`
 	// Remove names agents whose VMs were ended on purpose.
 	Remove []string `json:"remove,omitempty"`
 
 	// From either.
+	Close   *Close   `json:"close,omitempty"`
 	Missing *Missing `json:"missing,omitempty"`
 
 	// From the leader.
@@ -64,7 +64,8 @@ type Missing struct {
 	Holders map[job.Task][]Holder `json:"holders"`
 }
 
-// Close ends a job: Succeeded once its output is published, Cancelled, or Nondeterministic with what differed.
+// Close ends a job: Cancelled, Nondeterministic with what differed, or as its publication went.
+// That is Succeeded, Failed with the reason, or Unavailable, which records the hitch and leaves the job open.
 type Close struct {
 	Job    job.ID    `json:"job"`
 	State  job.State `json:"state"`
@@ -84,8 +85,8 @@ func (c *Command) Permit(sender trust.Member, authority *trust.Authority) error 
 	switch {
 	case c.Tick != nil:
 		return errors.New("only the leader keeps time")
-	case !sender.Operator && (c.Submit != nil || c.Close != nil || c.Remove != nil):
-		return errors.New("only an operator may submit or end a job, or remove an agent")
+	case !sender.Operator && (c.Submit != nil || c.Remove != nil):
+		return errors.New("only an operator may submit a job or remove an agent")
 	case sender.Operator && (c.Join != nil || c.Claims != nil || c.Progress != nil):
 		return errors.New("only an agent may take work")
 	case c.Join != nil && c.Join.Member != sender:
@@ -113,7 +114,7 @@ func (s *State) Apply(index uint64, c *Command) error {
 	case c.Submit != nil:
 		return s.submit(*c.Submit, c.At)
 	case c.Close != nil:
-		return s.close(*c.Close, c.At)
+		return s.close(c.By, *c.Close, c.At)
 	case c.Remove != nil:
 		s.remove(c.Remove, c.At)
 	case c.Tick != nil:
@@ -161,7 +162,8 @@ func (s *State) submit(signed trust.Signed[job.Header], now time.Time) error {
 	return nil
 }
 
-func (s *State) close(c Close, now time.Time) error {
+// close takes the name of the agent that sent it, or none for a client.
+func (s *State) close(by string, c Close, now time.Time) error {
 	j := s.job(c.Job)
 	if j == nil {
 		report := s.report(c.Job)
@@ -169,16 +171,24 @@ func (s *State) close(c Close, now time.Time) error {
 			return ErrUnknownJob
 		}
 		// A cancel that loses the race with publication must not deny an output that exists.
-		if report.State == job.Cancelled && c.State == job.Succeeded {
+		if report.State == job.Cancelled && c.State == job.Succeeded && by == "" {
 			report.State, report.Error = job.Succeeded, nil
 		}
 		return nil
 	}
+	if by != "" && s.publisher(j) != by {
+		return errors.New("only an operator, or the agent that publishes its output, may end a job")
+	}
 	switch {
 	case j.Report.State == job.Nondeterministic:
 		j.Report.Error.Message += c.Detail
+	case c.State == job.Unavailable:
+		j.Hitch = c.Detail
+		return nil
 	case c.State == job.Succeeded:
 		j.Report.State = job.Succeeded
+	case c.State == job.Failed:
+		j.Report.State, j.Report.Error = job.Failed, &job.Problem{Message: c.Detail, Advice: fixTheJob}
 	default:
 		j.Report.State, j.Report.Error = job.Cancelled, &job.Problem{Message: "the job was cancelled"}
 	}

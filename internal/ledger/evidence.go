@@ -73,7 +73,7 @@ func (s *State) whereabouts(j *Job, replicas []*Replica, kind func(job.Roots) jo
 		for _, r := range replicas {
 			task := r.task(id)
 			for _, run := range task.Runs {
-				if agent := s.Agents[run.Agent]; task.has(run) && kind(task.Roots) != (job.Digest{}) {
+				if agent := s.custodian(run.Agent); task.has(run) && kind(task.Roots) != (job.Digest{}) {
 					if holders = append(holders, run.Holder); agent != nil {
 						where.Agents[run.Agent] = *agent
 					}

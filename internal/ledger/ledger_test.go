@@ -202,7 +202,6 @@ func TestPermit(t *testing.T) {
 		Command
 	}{
 		"an agent submits":           {agent, Command{Submit: &m.signed}},
-		"an agent cancels":           {agent, Command{Close: &Close{}}},
 		"an agent declares one lost": {agent, Command{Tick: &Tick{Silent: []string{"a1"}}}},
 		"an agent joins as another":  {agent, Command{Join: &Agent{Member: m.member("a1")}}},
 		"an agent relays a vote":     {agent, attested},
@@ -211,6 +210,22 @@ func TestPermit(t *testing.T) {
 	} {
 		require.Error(t, c.Permit(c.from, authority), name)
 	}
+}
+
+func TestOnlyTheOutputsHomeMayEndAJobAndOnlyOnceItIsVerified(t *testing.T) {
+	header := shape(1, 0)
+	header.OutputHome = "c1"
+	m := newModel(t, header, "a1", "b1", "c1")
+	closedBy := func(name string) error {
+		return m.Apply(m.Version+1, &Command{By: name, At: m.now, Close: &Close{Job: theJob, State: job.Succeeded}})
+	}
+	require.Error(t, closedBy("c1"))
+	m.work("a1", "b1")
+	require.Empty(t, m.Board("a1").Publish)
+	require.Error(t, closedBy("a1"))
+	require.Equal(t, []job.ID{theJob}, m.Board("c1").Publish)
+	require.NoError(t, closedBy("c1"))
+	require.Equal(t, job.Succeeded, m.report().State)
 }
 
 func TestALaterFormatIsRefused(t *testing.T) {

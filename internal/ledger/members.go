@@ -48,7 +48,7 @@ func (s *State) voters(j *Job, now time.Time) (able []string, mayReturn bool) {
 	live := map[string]bool{}
 	for _, agent := range s.Agents {
 		voter := j.voter(agent)
-		if !agent.Runs(j.Header.Runtime) || !slices.Contains(j.Header.Voters, voter) || slices.Contains(j.Report.Outvoted, voter) {
+		if !agent.Runs(j.Header.Runtime) || !j.Header.Votes(agent.Cloud, agent.Agent) || slices.Contains(j.Report.Outvoted, voter) {
 			continue
 		}
 		if agent.Live() {
@@ -58,4 +58,24 @@ func (s *State) voters(j *Job, now time.Time) (able []string, mayReturn bool) {
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(j.Header.Voters), func(voter string) bool { return !live[voter] }), mayReturn
+}
+
+// firstLive is the live agent of a site whose name comes first, or nil.
+func (s *State) firstLive(site string) (first *Agent) {
+	for _, agent := range s.Agents {
+		if agent.Site == site && agent.Live() && (first == nil || agent.Agent < first.Agent) {
+			first = agent
+		}
+	}
+	return first
+}
+
+// publisher names the agent that is to publish a job's output now, if any is.
+func (s *State) publisher(j *Job) string {
+	if j.Header.PublishedAtHome() && j.verified() {
+		if agent := s.firstLive(j.Header.OutputHome); agent != nil {
+			return agent.Agent
+		}
+	}
+	return ""
 }

@@ -8,11 +8,13 @@ import (
 	"godwit/internal/verdict"
 )
 
+const fixTheJob = "Fix the job's code or its input, and run it again."
+
 func failed(agent *Agent, a *verdict.Attestation) *Stop {
 	return &Stop{job.Failed, job.Problem{
 		Message: fmt.Sprintf("task %s failed: %s", a.Task, a.Failure.Reason),
 		Task:    new(a.Task), Site: agent.Site, Input: a.Failure.Input, Agent: agent.Agent, Attempt: a.Attempt,
-		Advice: "Fix the job's code or its input, and run it again.",
+		Advice: fixTheJob,
 	}}
 }
 

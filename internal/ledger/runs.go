@@ -13,7 +13,7 @@ import (
 const spareRuns = 2 * maxSetbacks
 
 func (u *update) progress(agent *Agent, progress *Progress) {
-	if !slices.Contains(u.Header.Voters, u.voter(agent)) {
+	if !u.Header.Votes(agent.Cloud, agent.Agent) {
 		return
 	}
 	for _, abstention := range progress.Abstentions {
@@ -124,13 +124,14 @@ func (u *update) hold(r *Replica, id job.Task) {
 
 // missing strikes out holders that did not deliver. The reporter is nil when it is a client.
 func (u *update) missing(reporter *Agent, holders map[job.Task][]Holder) {
-	if reporter != nil && !slices.Contains(u.able, u.voter(reporter)) {
+	publishes := reporter == nil || u.state.publisher(u.Job) == reporter.Agent
+	if !publishes && !slices.Contains(u.able, u.voter(reporter)) {
 		return
 	}
 	for _, id := range slices.SortedFunc(maps.Keys(holders), job.Task.Compare) {
 		for _, r := range u.Replicas {
-			// An agent reads only its own replica's output, or the shared one's.
-			if u.Header.Has(id) && (reporter == nil || r.Voter == "" || r.Voter == u.voter(reporter)) {
+			// A reduce reads only its own replica's output, or the shared one's.
+			if u.Header.Has(id) && (publishes || r.Voter == "" || r.Voter == u.voter(reporter)) {
 				u.strike(r, id, holders[id])
 			}
 		}

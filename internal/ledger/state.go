@@ -34,12 +34,16 @@ type State struct {
 // Agent is one VM's daemon.
 type Agent struct {
 	trust.Member
+	// Credential lets a reader check Member, where it matters who an agent is.
+	Credential trust.Credential `json:"credential,omitzero"`
 	// Address is a libp2p multiaddress.
 	Address  string        `json:"address"`
 	Metrics  string        `json:"metrics"`
 	PID      int           `json:"pid"`
 	Slots    int           `json:"slots"`
 	Runtimes []job.Runtime `json:"runtimes"`
+	// Hadoop marks an agent whose site runs tasks on YARN, and whose agents all share one store.
+	Hadoop bool `json:"hadoop,omitempty"`
 	// Local marks an agent of the local provider.
 	Local bool `json:"local,omitempty"`
 	// Lost is when the leader stopped hearing from it.
@@ -75,6 +79,8 @@ type Job struct {
 	Slow []string `json:"slow,omitempty"`
 	// Heard is when each voter last claimed a node or finished a task.
 	Heard map[string]time.Time `json:"heard"`
+	// Hitch is why the output's home last failed to publish it.
+	Hitch string `json:"hitch,omitempty"`
 	// Stranded marks a job that would be given up, were a lost voter not allowed time to come back.
 	Stranded bool `json:"stranded,omitempty"`
 }

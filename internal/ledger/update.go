@@ -169,6 +169,11 @@ func (j *Job) wanted(r *Replica) bool {
 	return r.Stop == nil && (j.Whole.Verdict == nil || j.agrees(r))
 }
 
+// verified reports whether the job's output waits to be published.
+func (j *Job) verified() bool {
+	return j.Ended.IsZero() && slices.ContainsFunc(j.Replicas, func(r *Replica) bool { return j.agrees(r) && r.complete() })
+}
+
 // agrees reports whether a replica's output may be published once it is complete.
 func (j *Job) agrees(r *Replica) bool {
 	return !j.byJob() || (j.Whole.Verdict != nil && r.Result != nil && *r.Result == *j.Whole.Verdict)

@@ -23,12 +23,24 @@ func (s *State) Members() []Agent {
 type Status struct {
 	Report job.Report `json:"report"`
 	Open   bool       `json:"open"`
+	// AtHome says that an agent publishes the output, and Hitch why it has not.
+	AtHome bool   `json:"at_home,omitempty"`
+	Hitch  string `json:"hitch,omitempty"`
+}
+
+// Pending reports whether the job is in the agents' hands, so that a client has nothing to do but wait.
+func (s Status) Pending() bool {
+	return s.Report.State == job.Running || (s.Report.State == job.Verified && s.AtHome)
 }
 
 // Status describes one job.
 func (s *State) Status(id job.ID, now time.Time) (Status, error) {
 	if j := s.job(id); j != nil {
-		return Status{j.describe(now), true}, nil
+		status := Status{Report: j.describe(now), Open: true, AtHome: j.Header.PublishedAtHome(), Hitch: j.Hitch}
+		if status.AtHome && j.verified() && s.publisher(j) == "" {
+			status.Hitch = "no agent of site " + j.Header.OutputHome + " answers"
+		}
+		return status, nil
 	}
 	if report := s.report(id); report != nil {
 		return Status{Report: *report}, nil
@@ -60,9 +72,9 @@ func (j *Job) describe(now time.Time) job.Report {
 	if j.agrees(lead) {
 		report.Counters.Merge(lead.Counters)
 		report.Stats.Merge(lead.Stats)
-		if report.State == job.Running && lead.complete() {
-			report.State = job.Verified
-		}
+	}
+	if report.State == job.Running && j.verified() {
+		report.State = job.Verified
 	}
 	return report
 }
@@ -81,6 +93,8 @@ type Brief struct {
 	Job trust.Signed[job.Header] `json:"job"`
 	// Stocked are the agents that have the job's blobs, the likeliest to answer first.
 	Stocked []Agent `json:"stocked"`
+	// Homes are the agents of the sites that hold the job's other input, or will hold its output.
+	Homes []Agent `json:"homes,omitempty"`
 }
 
 // Brief describes an open job to an agent.
@@ -91,17 +105,29 @@ func (s *State) Brief(id job.ID) (Brief, error) {
 	}
 	brief := Brief{Job: j.Signed}
 	for _, name := range j.Header.Stocked {
-		if agent := s.Agents[name]; agent != nil {
+		if agent := s.custodian(name); agent != nil {
 			brief.Stocked = append(brief.Stocked, *agent)
 		}
 	}
 	slices.SortStableFunc(brief.Stocked, func(a, b Agent) int { return s.doubt(j, a.Agent) - s.doubt(j, b.Agent) })
+	if homes := j.Header.Homes(); len(homes) > 0 {
+		brief.Homes = slices.DeleteFunc(s.Members(), func(agent Agent) bool { return !slices.Contains(homes, agent.Site) })
+	}
 	return brief, nil
+}
+
+// custodian is whom to ask for what an agent stored: itself or, if it is lost, another that shares its store.
+func (s *State) custodian(name string) *Agent {
+	agent := s.Agents[name]
+	if agent != nil && !agent.Live() && agent.Hadoop {
+		return cmp.Or(s.firstLive(agent.Site), agent)
+	}
+	return agent
 }
 
 // doubt is higher for an agent that is less likely to deliver a job's data.
 func (s *State) doubt(j *Job, name string) int {
-	agent := s.Agents[name]
+	agent := s.custodian(name)
 	switch {
 	case agent == nil || !agent.Live():
 		return 2

@@ -135,7 +135,7 @@ func (v *Voter) status(ctx context.Context, _ trust.Member, q jobQuery) (status 
 	defer cancel()
 	v.machine.await(ctx, func(state *ledger.State) bool {
 		status, err = state.Status(q.Job, time.Now())
-		return !q.Watch || status.Report.State != job.Running
+		return !q.Watch || !status.Pending()
 	})
 	return status, err
 }

@@ -49,7 +49,7 @@ func (c *Client) Status(ctx context.Context, id job.ID) (ledger.Status, error) {
 	return statusCall.ask(ctx, c, jobQuery{Job: id})
 }
 
-// Watch is Status, once the job has stopped running or a moment has passed.
+// Watch is Status, once the job is no longer pending or a moment has passed.
 func (c *Client) Watch(ctx context.Context, id job.ID) (ledger.Status, error) {
 	return statusCall.ask(ctx, c, jobQuery{Job: id, Watch: true})
 }

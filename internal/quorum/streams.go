@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/hashicorp/raft"
-	"github.com/libp2p/go-libp2p/core/network"
 
 	"godwit/gossip"
 	"godwit/internal/trust"
@@ -84,7 +83,7 @@ func (a address) String() string { return string(a) }
 
 // raftConn is the bare stream, because raft sets its own deadlines and keeps idle streams in a pool.
 type raftConn struct {
-	network.Stream
+	gossip.Stream
 	close func()
 }
 
@@ -93,8 +92,8 @@ func newRaftConn(conn *gossip.Conn, onClose func()) net.Conn {
 	return raftConn{conn.Stream, onClose}
 }
 
-func (c raftConn) LocalAddr() net.Addr  { return address(c.Conn().LocalPeer().String()) }
-func (c raftConn) RemoteAddr() net.Addr { return address(c.Conn().RemotePeer().String()) }
+func (raftConn) LocalAddr() net.Addr  { return address("this keeper") }
+func (raftConn) RemoteAddr() net.Addr { return address("another keeper") }
 
 func (c raftConn) Close() error {
 	c.close()

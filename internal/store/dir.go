@@ -2,7 +2,6 @@ package store
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -11,12 +10,7 @@ import (
 // Dir is a store in a folder on this VM. It does not sync: what a power cut tears fails its digest and is made again.
 type Dir string
 
-func (d Dir) path(key string) (string, error) {
-	if !filepath.IsLocal(key) {
-		return "", fmt.Errorf("%q is outside the store", key)
-	}
-	return filepath.Join(string(d), key), nil
-}
+func (d Dir) path(key string) (string, error) { return filepath.Join(string(d), key), checkKey(key) }
 
 // Create implements Store.
 func (d Dir) Create(key string) (Writer, error) {
@@ -27,7 +21,7 @@ func (d Dir) Create(key string) (Writer, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".partial-")
+	file, err := os.CreateTemp(filepath.Dir(path), partialPrefix)
 	if err != nil {
 		return nil, err
 	}

@@ -3,7 +3,9 @@ package store
 
 import (
 	"errors"
+	"fmt"
 	"io"
+	"path/filepath"
 )
 
 // Store holds immutable files under keys, which are relative paths with slashes.
@@ -23,7 +25,7 @@ type Store interface {
 // Writer writes one file. It does not buffer.
 type Writer interface {
 	io.Writer
-	// Commit makes the file visible, in place of any earlier one.
+	// Commit makes the file visible. Writers of one key write the same bytes, so any of their files may stay.
 	Commit() error
 	// Discard drops the file unless it was committed, so it suits a defer.
 	Discard()
@@ -33,6 +35,16 @@ type Writer interface {
 type Reader interface {
 	io.ReaderAt
 	io.Closer
+}
+
+// partialPrefix hides a file that is not yet committed.
+const partialPrefix = ".partial-"
+
+func checkKey(key string) error {
+	if !filepath.IsLocal(key) {
+		return fmt.Errorf("%q is outside the store", key)
+	}
+	return nil
 }
 
 // Put stores all that r gives, or nothing.

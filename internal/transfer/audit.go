@@ -54,7 +54,11 @@ func Audit(source store.Source, output string, files []job.Part) ([]string, erro
 	for i, part := range files {
 		delete(present, part.Name)
 		hashing.Go(func() (err error) {
-			findings[i], err = compare(source, output+"/"+part.Name, part)
+			path := output + "/" + part.Name
+			if IsSideFile(part) {
+				path = part.Name
+			}
+			findings[i], err = compare(source, path, part)
 			return err
 		})
 	}

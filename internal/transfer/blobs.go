@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"sync"
 
 	"godwit/gossip"
 	"godwit/internal/job"
@@ -91,10 +93,17 @@ func serveBlobs(host *gossip.Host, open blobOpener, sent func(int64)) {
 func blobKey(id job.ID, blob job.Blob) string { return key(id, "blobs", blob.Digest.String()) }
 
 func (d *Depot) openBlob(ctx context.Context, reader trust.Member, request blobRequest) (io.ReadCloser, error) {
-	if err := d.mayRead(ctx, reader, request.Job, nil); err != nil {
+	err := CheckNames(request.Job, "")
+	if err == nil && !reader.Operator {
+		err = d.Jobs.MayReadBlobs(ctx, reader, request.Job)
+	}
+	if err != nil {
 		return nil, err
 	}
 	file, err := d.Store.Open(blobKey(request.Job, request.Blob))
+	if errors.Is(err, fs.ErrNotExist) {
+		return d.Jobs.OpenAtHome(ctx, request.Job, request.Blob)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -110,14 +119,15 @@ func (d *Depot) keepBlob(id job.ID, blob job.Blob, from io.Reader) error {
 }
 
 // Blob returns the key of a blob, after fetching it from the first of the sources that delivers, if it is not here.
-func (d *Depot) Blob(ctx context.Context, id job.ID, blob job.Blob, sources func(context.Context) ([]gossip.Peer, error)) (string, error) {
+func (d *Depot) Blob(ctx context.Context, id job.ID, blob job.Blob, sources func() ([]gossip.Peer, error)) (string, error) {
 	// Tasks that need the same blob take turns, so that it crosses the network once.
-	d.fetching[blob.Digest[0]].Lock()
-	defer d.fetching[blob.Digest[0]].Unlock()
+	turn, _ := d.cache(id).LoadOrStore(blob, &sync.Mutex{})
+	turn.(*sync.Mutex).Lock()
+	defer turn.(*sync.Mutex).Unlock()
 	if file, err := d.Store.Open(blobKey(id, blob)); err == nil {
 		return blobKey(id, blob), file.Close()
 	}
-	peers, err := sources(ctx)
+	peers, err := sources()
 	if err != nil {
 		return "", err
 	}

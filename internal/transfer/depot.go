@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"path"
 	"regexp"
 	"sync"
@@ -27,19 +28,23 @@ const jobsPrefix = "jobs"
 type Depot struct {
 	Host  *gossip.Host
 	Store store.Store
-	// Gate decides what another agent may read. An operator may read everything.
-	Gate Gate
+	// Volume is the site's file system for users' data, or nil if it has none.
+	Volume store.Volume
+	Jobs   Jobs
 	// Sent and Received count bulk bytes.
 	Sent, Received func(bytes int64)
 
-	indexes  sync.Map // From job.ID to a *sync.Map from attempt to *Index.
-	fetching [256]sync.Mutex
+	// caches has a *sync.Map for each job, from an attempt to its *Index and from a blob to its lock.
+	caches sync.Map
 }
 
-// Gate is an agent's access policy.
-type Gate interface {
-	// MayRead is about a job's blobs if index is nil, and otherwise about one attempt's output.
-	MayRead(ctx context.Context, reader trust.Member, id job.ID, index *Index) error
+// Jobs is what the agent knows of its jobs. It decides what another agent may read; an operator may read everything.
+type Jobs interface {
+	MayReadBlobs(ctx context.Context, reader trust.Member, id job.ID) error
+	MayReadSegments(ctx context.Context, reader trust.Member, id job.ID, index *Index) error
+	MayReadFiles(ctx context.Context, reader trust.Member, id job.ID, index *Index) error
+	// OpenAtHome reads a chunk of a file that lives in the depot's volume.
+	OpenAtHome(ctx context.Context, id job.ID, blob job.Blob) (io.ReadCloser, error)
 }
 
 // Index lists the output of one attempt.
@@ -85,6 +90,11 @@ func (d *Depot) Serve() {
 	d.Host.Serve(stockProtocol, patience, d.serveStock)
 	d.Host.Serve(piecesProtocol, patience, d.servePieces)
 	serveBlobs(d.Host, d.openBlob, d.Sent)
+	if d.Volume != nil {
+		d.Host.Serve(volumeProtocol, volumePatience, d.serveVolume)
+		pinMethod.Serve(d.Host, d.servePin)
+		stageMethod.Serve(d.Host, d.serveStage)
+	}
 }
 
 var attemptForm = regexp.MustCompile(`^[mr]_\d+-[0-9A-Za-z]+$`)
@@ -115,7 +125,7 @@ func (d *Depot) Keep(id job.ID, attempt string, index *Index) error {
 }
 
 func (d *Depot) cache(id job.ID) *sync.Map {
-	cache, _ := d.indexes.LoadOrStore(id, &sync.Map{})
+	cache, _ := d.caches.LoadOrStore(id, &sync.Map{})
 	return cache.(*sync.Map)
 }
 
@@ -145,8 +155,8 @@ func (d *Depot) Drop(id job.ID, attempt string) error {
 	return errors.Join(d.Store.Remove(key(id, "indexes", attempt)), d.Store.Remove(Folder(id, attempt)))
 }
 
-// Jobs lists the jobs that have data here.
-func (d *Depot) Jobs() ([]job.ID, error) {
+// Stored lists the jobs that have data here.
+func (d *Depot) Stored() ([]job.ID, error) {
 	names, err := d.Store.List(jobsPrefix)
 	ids := make([]job.ID, len(names))
 	for i, name := range names {
@@ -157,13 +167,6 @@ func (d *Depot) Jobs() ([]job.ID, error) {
 
 // Forget deletes all of a job's data.
 func (d *Depot) Forget(id job.ID) error {
-	d.indexes.Delete(id)
+	d.caches.Delete(id)
 	return d.Store.Remove(key(id, "", ""))
-}
-
-func (d *Depot) mayRead(ctx context.Context, reader trust.Member, id job.ID, index *Index) error {
-	if err := CheckNames(id, ""); err != nil || reader.Operator {
-		return err
-	}
-	return d.Gate.MayRead(ctx, reader, id, index)
 }

@@ -151,8 +151,3 @@ func (w *watched) Read(p []byte) (int, error) {
 	}
 	return n, nil
 }
-
-// PeerOf is how an agent in the ledger is reached.
-func PeerOf(agent ledger.Agent) gossip.Peer {
-	return gossip.Peer{Key: agent.Key, Address: agent.Address}
-}

@@ -9,44 +9,13 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"runtime"
 	"sync"
-
-	"golang.org/x/sync/errgroup"
 
 	"godwit/gossip"
 	"godwit/internal/job"
 	"godwit/internal/store"
 	"godwit/internal/trust"
 )
-
-// ErrChanged means that a file is no longer the version that the job was given.
-var ErrChanged = errors.New("changed while the job was reading it; run the job again once it is complete")
-
-// Pin fills in the digests of the files' chunks.
-func Pin(ctx context.Context, source store.Source, files []*job.File) error {
-	hashing, ctx := errgroup.WithContext(ctx)
-	hashing.SetLimit(runtime.GOMAXPROCS(0))
-	for _, file := range files {
-		file.Chunks = make([]job.Digest, file.ChunkCount())
-		for index := 0; index < len(file.Chunks) && ctx.Err() == nil; index++ {
-			hashing.Go(func() error {
-				chunk, err := openChunk(source, file, index)
-				if err != nil {
-					return err
-				}
-				sum := job.NewHasher()
-				if err = send(sum, chunk, file.Chunk(index).Size); errors.Is(err, job.ErrMismatch) {
-					return fmt.Errorf("%s %w", file.Path, ErrChanged)
-				}
-				file.Chunks[index] = sum.Blob().Digest
-				return err
-			})
-		}
-	}
-	stopped := ctx.Err()
-	return cmp.Or(hashing.Wait(), stopped)
-}
 
 func openChunk(source store.Source, file *job.File, index int) (io.ReadCloser, error) {
 	reader, err := source.Open(file.Path)

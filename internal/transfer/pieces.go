@@ -57,17 +57,19 @@ func (d *Depot) servePieces(ctx context.Context, from trust.Member, conn *gossip
 
 func (d *Depot) pick(ctx context.Context, from trust.Member, request piecesRequest, attempt string) (label, []job.Piece, error) {
 	index, err := d.index(request.Job, attempt)
-	if err == nil {
-		err = d.mayRead(ctx, from, request.Job, index)
-	}
 	if err != nil {
 		return label{}, nil, err
 	}
-	pieces, n := index.Segments, request.Piece
+	pieces, mayRead := index.Segments, d.Jobs.MayReadSegments
 	if request.Files {
-		pieces = index.Files
+		pieces, mayRead = index.Files, d.Jobs.MayReadFiles
 	}
-	switch {
+	if !from.Operator {
+		err = mayRead(ctx, from, request.Job, index)
+	}
+	switch n := request.Piece; {
+	case err != nil:
+		return label{}, nil, err
 	case request.ListOnly:
 		return label{Parts: partsOf(pieces)}, nil, nil
 	case n == everyPiece:
@@ -76,8 +78,9 @@ func (d *Depot) pick(ctx context.Context, from trust.Member, request piecesReque
 		return label{}, nil, fmt.Errorf("attempt %s has no piece %d", attempt, n)
 	case request.Files:
 		return label{}, pieces[n : n+1], nil
+	default:
+		return label{Parts: partsOf(pieces[n : n+1]), Proof: index.segments.Proof(n)}, pieces[n : n+1], nil
 	}
-	return label{Parts: partsOf(pieces[n : n+1]), Proof: index.segments.Proof(n)}, pieces[n : n+1], nil
 }
 
 func (d *Depot) sendPiece(to io.Writer, piece job.Piece) error {

@@ -2,22 +2,24 @@ package transfer
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
-	"path/filepath"
+	"os"
 	"slices"
 	"strings"
-	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"godwit/gossip"
 	"godwit/internal/job"
 	"godwit/internal/ledger"
 	"godwit/internal/store"
+	"godwit/internal/trust"
 	"godwit/internal/verdict"
 )
 
@@ -27,6 +29,9 @@ const (
 	SuccessFile     = "_SUCCESS"
 )
 
+// ErrOutputTaken means that something else made the output while the job ran.
+var ErrOutputTaken = errors.New("was made by something else while the job ran; move it away")
+
 // Publication puts a verified job's output in its place.
 type Publication struct {
 	Host     *gossip.Host
@@ -35,114 +40,163 @@ type Publication struct {
 	Evidence ledger.Evidence
 	// Layout returns the job's layout blob, for the certificate.
 	Layout func(job.Blob) ([]byte, error)
+	// Agents returns the live agents of the site that is the output's home.
+	Agents func(site string) ([]gossip.Peer, error)
+
+	header  job.Header
+	folder  string
+	outputs map[job.Task][]job.Part
 }
 
 // Publish checks the evidence, fetches the output and hashes it. Nothing appears unless all of it is right.
-// It fails with *Undelivered if output must be made again, and with fs.ErrExist if the place is taken.
+// It fails with *Undelivered if output must be made again, and with *job.Failure if it can never be published.
 func (p Publication) Publish(ctx context.Context) (verdict.Outcome, error) {
 	testimony, err := p.Evidence.Proof.Open(p.Host.Authority)
 	if err != nil {
 		return verdict.Outcome{}, err
 	}
-	header := &testimony.Header
 	outcome, err := testimony.Outcome()
-	if err != nil || header.ID != p.Job {
+	if p.header = testimony.Header; err != nil || p.header.ID != p.Job {
 		return outcome, errors.Join(fmt.Errorf("the ledger's evidence does not prove %s", p.Job), err)
 	}
-	layout, err := p.Layout(header.Layout)
-	if err != nil {
-		return outcome, fmt.Errorf("fetching the list of inputs: %w", err)
-	}
-
-	parent, name := cutLast(header.Output)
-	stage := &staging{
-		volume: p.Volume, header: header, outputs: map[job.Task][]job.Part{},
-		folder: fmt.Sprintf("%s/.%.100s.godwit-%s", parent, name, rand.Text()),
-	}
-	defer p.Volume.RemoveAll(stage.folder) //nolint:errcheck // It is hidden, and gone already if all went well.
-	files := outcome.Files()
-	g := gathering{
-		host: p.Host, request: piecesRequest{Job: p.Job, Files: true, Piece: everyPiece}, where: p.Evidence.Whereabouts,
-		proves:  func(task job.Task, head label) bool { return job.NewTree(head.Parts).Root() == files[task] },
-		newSink: func() sink { return stage },
-	}
-	if err := g.run(ctx, slices.SortedFunc(maps.Keys(files), job.Task.Compare)); err != nil {
+	// A driver's job need not have an output folder.
+	p.folder = hiddenBeside(cmp.Or(p.header.Output, os.TempDir()+"/output"))
+	defer p.Volume.RemoveAll(p.folder) //nolint:errcheck // It is hidden, and gone already if all went well.
+	if err := p.stage(ctx, outcome.Files()); err != nil {
 		return outcome, err
 	}
-	certificate, err := verdict.NewCertificate(p.Evidence.Proof, layout, stage.outputs)
-	if err != nil {
+	if err := p.placeSideFiles(); err != nil || p.header.Output == "" {
 		return outcome, err
 	}
-	if err := errors.Join(stage.write(CertificateFile, bytes.NewReader(certificate)), stage.write(SuccessFile, bytes.NewReader(nil)), ctx.Err()); err != nil {
+	if err := cmp.Or(p.certify(), ctx.Err()); err != nil {
 		return outcome, err
 	}
-	return outcome, stage.commit()
-}
-
-// cutLast is path.Split for URIs too, whose double slash the path package would clean away.
-func cutLast(path string) (parent, name string) {
-	at := strings.LastIndexByte(path, '/')
-	return path[:max(at, 0)], path[at+1:]
-}
-
-// staging is a hidden folder beside the output.
-type staging struct {
-	volume store.Volume
-	header *job.Header
-	folder string
-
-	mu      sync.Mutex
-	outputs map[job.Task][]job.Part
-}
-
-func (s *staging) take(task job.Task, parts []job.Part, body io.Reader) error {
-	for i, part := range parts {
-		if !filepath.IsLocal(part.Name) || part.Name == CertificateFile || part.Name == SuccessFile {
-			return fmt.Errorf("a task wrote %q, which is not a name for an output file", part.Name)
+	if err = p.commit(); errors.Is(err, fs.ErrExist) {
+		// Another publisher of this same job may have been first.
+		if _, err = Published(p.Volume, p.header.Output, p.Job, p.Host.Identity.Operator); err != nil {
+			err = fmt.Errorf("%s %w", p.header.Output, ErrOutputTaken)
 		}
-		err := s.write(part.Name, part.Check(body))
-		if errors.Is(err, fs.ErrExist) {
-			return fmt.Errorf("two tasks wrote %s; give each task's files names of their own", part.Name)
-		}
-		if err != nil {
-			// Make way for the next holder's copy.
-			for _, written := range parts[:i+1] {
-				err = errors.Join(err, s.volume.RemoveAll(s.folder+"/"+written.Name))
-			}
+	}
+	return outcome, err
+}
+
+// Sequel is what the ledger must be told after a publication that ended with err.
+func Sequel(id job.ID, err error) ledger.Command {
+	var undelivered *Undelivered
+	var failure *job.Failure
+	switch {
+	case err == nil:
+		return ledger.Command{Close: &ledger.Close{Job: id, State: job.Succeeded}}
+	case errors.As(err, &undelivered):
+		return ledger.Command{Missing: &undelivered.Missing}
+	case errors.As(err, &failure):
+		return ledger.Command{Close: &ledger.Close{Job: id, State: job.Failed, Detail: failure.Reason}}
+	}
+	return ledger.Command{Close: &ledger.Close{Job: id, State: job.Unavailable, Detail: err.Error()}}
+}
+
+// Published checks that an output folder is complete and has a job's certificate. It does not hash the files.
+func Published(source store.Source, output string, id job.ID, operator trust.PublicKey) (verdict.Outcome, error) {
+	certified, err := ReadCertificate(source, output, []trust.PublicKey{operator})
+	if err == nil && (certified.Header.ID != id || certified.Header.Output != output) {
+		err = errors.New("its certificate is for another job or folder")
+	}
+	if err == nil {
+		_, err = source.Stat(output + "/" + SuccessFile)
+	}
+	return certified.Outcome, err
+}
+
+// parentOf is path.Dir for URIs too, whose double slash the path package would clean away.
+func parentOf(path string) string { return path[:max(0, strings.LastIndexByte(path, '/'))] }
+
+func hiddenBeside(path string) string { return parentOf(path) + "/.godwit-" + rand.Text() }
+
+// stage fetches the files here, or deals the tasks out among the agents at the output's home.
+func (p *Publication) stage(ctx context.Context, roots map[job.Task]job.Digest) (err error) {
+	agents := []gossip.Peer{{}}
+	if p.header.OutputHome != "" {
+		if agents, err = p.Agents(p.header.OutputHome); err != nil {
 			return err
 		}
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.outputs[task] = parts
-	return nil
+	shares, results := make([]staging, min(len(agents), len(roots))), make([]staged, len(agents))
+	for i := range shares {
+		where := ledger.Whereabouts{Holders: map[job.Task][]ledger.Holder{}, Agents: p.Evidence.Agents}
+		shares[i] = staging{Job: p.Job, Folder: p.folder, Roots: map[job.Task]job.Digest{}, Where: where}
+	}
+	for i, task := range slices.SortedFunc(maps.Keys(roots), job.Task.Compare) {
+		share := &shares[i%len(shares)]
+		share.Roots[task], share.Where.Holders[task] = roots[task], p.Evidence.Holders[task]
+	}
+	var working errgroup.Group
+	for i, share := range shares {
+		working.Go(func() (err error) {
+			if p.header.OutputHome == "" {
+				results[i], err = share.run(ctx, p.Host, p.Volume)
+			} else {
+				results[i], err = stageMethod.Call(ctx, p.Host, agents[i], share)
+			}
+			return err
+		})
+	}
+	err, p.outputs = working.Wait(), map[job.Task][]job.Part{}
+	for _, result := range results {
+		maps.Copy(p.outputs, result.Outputs)
+		if result.Failure != nil {
+			return result.Failure
+		}
+		if result.Undelivered != nil {
+			err = result.Undelivered
+		}
+	}
+	return err
 }
 
-func (s *staging) finish() error { return nil }
-
-func (s *staging) write(name string, from io.Reader) error {
-	file, err := s.volume.Create(s.folder + "/" + name)
+func (p *Publication) certify() error {
+	layout, err := p.Layout(p.header.Layout)
+	if err != nil {
+		return fmt.Errorf("fetching the list of inputs: %w", err)
+	}
+	certificate, err := verdict.NewCertificate(p.Evidence.Proof, layout, p.outputs)
 	if err != nil {
 		return err
 	}
-	_, err = store.Copy(file, from)
-	return errors.Join(err, file.Close())
+	if err := writeFile(p.Volume, p.folder+"/"+CertificateFile, bytes.NewReader(certificate)); err != nil {
+		return err
+	}
+	return writeFile(p.Volume, p.folder+"/"+SuccessFile, bytes.NewReader(nil))
 }
 
 // commit renames the folder, so that the output appears whole. A driver's folder, if it exists, is filled file by file.
-func (s *staging) commit() error {
-	err := s.volume.Rename(s.folder, s.header.Output)
-	if !errors.Is(err, fs.ErrExist) || !s.header.Driven {
+func (p *Publication) commit() error {
+	err := p.Volume.Rename(p.folder, p.header.Output)
+	if !errors.Is(err, fs.ErrExist) || !p.header.Driven {
 		return err
 	}
-	for _, part := range append(job.AllParts(s.outputs), job.Part{Name: CertificateFile}, job.Part{Name: SuccessFile}) {
-		parent, _ := cutLast(s.header.Output + "/" + part.Name)
-		if err := s.volume.MkdirAll(parent); err != nil {
-			return err
-		}
-		if err := s.volume.Rename(s.folder+"/"+part.Name, s.header.Output+"/"+part.Name); err != nil {
+	parts := slices.DeleteFunc(job.AllParts(p.outputs), IsSideFile)
+	for _, part := range append(parts, job.Part{Name: CertificateFile}, job.Part{Name: SuccessFile}) {
+		// The job's own output check has let it write here, and Hadoop's committer replaces what it finds.
+		if err := replace(p.Volume, p.folder+"/"+part.Name, p.header.Output+"/"+part.Name); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// replace moves a file over any file, but not folder, at its destination.
+func replace(volume store.Volume, from, to string) error {
+	entry, err := volume.Stat(to)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		err = volume.MkdirAll(parentOf(to))
+	case err == nil && entry.Folder:
+		err = job.Failf("a task wrote the file %s, but a folder is there", to)
+	case err == nil:
+		err = volume.RemoveAll(to)
+	}
+	if err != nil {
+		return err
+	}
+	return volume.Rename(from, to)
 }

@@ -10,7 +10,6 @@ import (
 	"godwit/internal/job"
 	"godwit/internal/ledger"
 	"godwit/internal/store"
-	"godwit/internal/trust"
 )
 
 // Shuffle is one reduce's input, in this site's store.
@@ -25,7 +24,7 @@ type Shuffle struct {
 }
 
 // Shuffle gathers one partition of every map, given the maps' verdicts. Close the result, even after an error.
-func (d *Depot) Shuffle(ctx context.Context, self trust.Member, header *job.Header, partition int, maps []job.Roots, where ledger.Whereabouts) (*Shuffle, error) {
+func (d *Depot) Shuffle(ctx context.Context, header *job.Header, partition int, maps []job.Roots, where ledger.Whereabouts) (*Shuffle, error) {
 	s := &Shuffle{
 		Segments: make([]job.Piece, len(maps)), Sources: map[int]ledger.Holder{},
 		depot: d, folder: key(header.ID, "fetched", rand.Text()),
@@ -34,7 +33,7 @@ func (d *Depot) Shuffle(ctx context.Context, self trust.Member, header *job.Head
 	for number, roots := range maps {
 		task := job.Task{Phase: job.Map, Number: number}
 		if !slices.ContainsFunc(where.Holders[task], func(holder ledger.Holder) bool {
-			return where.Agents[holder.Agent].Site == self.Site && s.find(header.ID, number, partition, roots, holder)
+			return where.Agents[holder.Agent].Site == d.Host.Member.Site && s.find(header.ID, number, partition, roots, holder)
 		}) {
 			remote = append(remote, task)
 		}
@@ -47,19 +46,6 @@ func (d *Depot) Shuffle(ctx context.Context, self trust.Member, header *job.Head
 		newSink: func() sink { return &segmentSink{Shuffle: s, key: path.Join(s.folder, rand.Text())} },
 	}
 	return s, g.run(ctx, remote)
-}
-
-// NearestFirst reorders each task's holders, so that data crosses clouds only when it must.
-func NearestFirst(self trust.Member, where ledger.Whereabouts) {
-	distance := func(holder ledger.Holder) int {
-		if agent := where.Agents[holder.Agent]; agent.Cloud == self.Cloud && agent.Live() {
-			return 0
-		}
-		return 1
-	}
-	for _, holders := range where.Holders {
-		slices.SortStableFunc(holders, func(a, b ledger.Holder) int { return distance(a) - distance(b) })
-	}
 }
 
 // find looks for a holder's output in this site's store, which some sites share among their agents.

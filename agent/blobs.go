@@ -1,0 +1,113 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"slices"
+
+	"godwit/gossip"
+	"godwit/internal/job"
+	"godwit/internal/ledger"
+	"godwit/internal/store"
+	"godwit/internal/transfer"
+)
+
+// homes is where the blobs are that the client did not upload.
+type homes struct {
+	// sites has the home of each, and here opens those that live in this site.
+	sites map[job.Blob]string
+	here  *transfer.Origin
+}
+
+func (j *liveJob) brief(ctx context.Context) (ledger.Brief, error) {
+	return j.briefed.get(hintLife, func() (ledger.Brief, error) { return j.agent.ledger.Brief(ctx, j.id) })
+}
+
+func (j *liveJob) homes(ctx context.Context) (homes, error) {
+	return j.homed.get(0, func() (homes, error) {
+		spec, err := j.spec(ctx)
+		if err != nil {
+			return homes{}, err
+		}
+		sites := map[job.Blob]string{}
+		var here []*job.File
+		for _, file := range spec.Layout.Files() {
+			if file.Home == j.agent.self.Site {
+				here = append(here, file)
+			}
+			for i := 0; file.Home != "" && i < len(file.Chunks); i++ {
+				sites[file.Chunk(i)] = file.Home
+			}
+		}
+		return homes{sites, transfer.NewOrigin(j.agent.volume, here)}, nil
+	})
+}
+
+// OpenAtHome implements transfer.Jobs.
+func (js *jobs) OpenAtHome(ctx context.Context, id job.ID, blob job.Blob) (io.ReadCloser, error) {
+	j := js.get(id)
+	signed, err := j.header(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if header := &signed.header; !slices.Contains(header.InputHomes, js.agent.self.Site) || blob == header.Settings || blob == header.Layout {
+		return nil, fs.ErrNotExist
+	}
+	homes, err := j.homes(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return homes.here.Open(blob)
+}
+
+// chunk returns the store key of a chunk of an input or shipped file.
+func (j *liveJob) chunk(ctx context.Context, blob job.Blob) (string, error) {
+	homes, err := j.homes(ctx)
+	if err != nil {
+		return "", err
+	}
+	return j.fetch(ctx, blob, homes.sites[blob])
+}
+
+// fetch brings a blob from its home site or, if that is empty, from where the client put it.
+func (j *liveJob) fetch(ctx context.Context, blob job.Blob, home string) (string, error) {
+	return j.agent.depot.Blob(ctx, j.id, blob, func() ([]gossip.Peer, error) {
+		brief, err := j.brief(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if home != "" {
+			peers, err := transfer.AgentsOf(home, brief.Homes, j.agent.host.Authority)
+			// The home's agents share the load.
+			turn := int(blob.Digest[0]) % max(1, len(peers))
+			return slices.Concat(peers[turn:], peers[:turn]), err
+		}
+		var near, far []gossip.Peer
+		for _, agent := range brief.Stocked {
+			if agent.Cloud == j.agent.self.Cloud && agent.Live() {
+				near = append(near, transfer.PeerOf(agent))
+			} else {
+				far = append(far, transfer.PeerOf(agent))
+			}
+		}
+		var client gossip.Peer
+		signed, err := j.header(ctx)
+		err = errors.Join(err, client.Key.UnmarshalText([]byte(signed.header.Client)))
+		return append(append(near, far...), client), err
+	})
+}
+
+// read returns the job's settings or its layout.
+func (j *liveJob) read(ctx context.Context, blob job.Blob) ([]byte, error) {
+	key, err := j.fetch(ctx, blob, "")
+	if err != nil {
+		return nil, err
+	}
+	text, err := store.Get(j.agent.store, key)
+	if err == nil && job.BlobOf(text) != blob {
+		return nil, errors.Join(job.ErrMismatch, j.agent.store.Remove(key))
+	}
+	return text, err
+}

@@ -1,0 +1,83 @@
+package agent
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"godwit/hadoopctl"
+	"godwit/hadoopctl/hdfs"
+	"godwit/internal/cloud"
+	"godwit/internal/config"
+	"godwit/internal/job"
+	"godwit/internal/store"
+	"godwit/internal/streaming"
+)
+
+// site is what an agent has to work with where it is.
+type site struct {
+	store store.Store
+	// volume is the file system that users' data lives in, or nil if the site has none.
+	volume  store.Volume
+	engines map[job.Runtime]job.Engine
+	closers []io.Closer
+}
+
+func (a *agent) openSite() error {
+	scratch, settings := a.disk.Path("scratch"), a.boot.Site
+	if err := errors.Join(os.RemoveAll(scratch), os.MkdirAll(filepath.Join(scratch, "java"), 0o700)); err != nil {
+		return err
+	}
+	a.store = store.Dir(a.disk.Path("store"))
+	a.engines = map[job.Runtime]job.Engine{job.Streaming: streaming.NewEngine(a.store, scratch)}
+	if settings.HadoopHome == "" {
+		return nil
+	}
+	install := hadoopctl.Install{Home: settings.HadoopHome, Conf: settings.HadoopConf, Principal: settings.Principal, Keytab: settings.Keytab}
+	if err := install.Check(); err != nil {
+		return err
+	}
+	yarn := settings.Engine == config.HadoopEngine
+	if yarn {
+		if err := a.openHDFS(install, a.boot); err != nil {
+			return err
+		}
+	}
+	java, err := hadoopctl.NewEngine(hadoopctl.EngineConfig{
+		Install: install, Store: a.store, Scratch: filepath.Join(scratch, "java"), YARN: yarn, Queue: settings.Queue, Host: settings.WorkerHost, Log: a.log,
+	})
+	if err != nil {
+		return err
+	}
+	a.engines[job.Java], a.closers = java, append(a.closers, java)
+	if yarn {
+		a.engines[job.Streaming] = java
+		java.Warm()
+	}
+	return nil
+}
+
+func (s *site) openHDFS(install hadoopctl.Install, boot cloud.Boot) error {
+	cluster, err := hdfs.Load(install.ConfDir())
+	if err != nil {
+		return err
+	}
+	files, err := cluster.Connect(install.Principal, install.Keytab)
+	if err != nil {
+		return err
+	}
+	s.volume, s.closers = files, append(s.closers, files)
+	// The operator's key keeps apart the Godwit clusters that use one HDFS.
+	s.store, err = files.Store(fmt.Sprintf("%s/%x/%s", cmp.Or(boot.Site.HadoopDir, ".godwit"), boot.Identity.Operator[:8], boot.Site.Name))
+	return err
+}
+
+func (s *site) close() (err error) {
+	for _, closer := range s.closers {
+		err = errors.Join(err, closer.Close())
+	}
+	return err
+}

@@ -1,0 +1,227 @@
+package transfer
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"math"
+	"syscall"
+	"time"
+
+	"godwit/gossip"
+	"godwit/internal/store"
+	"godwit/internal/trust"
+)
+
+// An operator reaches a site's file system through an agent there, since only the site has a route and credentials.
+const (
+	volumeProtocol = "volume"
+	volumePatience = 90 * time.Second
+)
+
+type volumeRequest struct {
+	Verb   string `json:"verb"`
+	Path   string `json:"path"`
+	To     string `json:"to,omitempty"`
+	Offset int64  `json:"offset,omitempty"`
+}
+
+// volumeReply comes before the bytes of a read, and both before and after those of a create.
+type volumeReply struct {
+	Entries []store.Entry `json:"entries,omitempty"`
+	Error   *volumeError  `json:"error,omitempty"`
+}
+
+// volumeError carries across the network the kinds of error that callers tell apart.
+type volumeError struct {
+	Message string `json:"message"`
+	Kind    string `json:"kind,omitempty"`
+}
+
+var volumeErrorKinds = map[string]error{"absent": fs.ErrNotExist, "exists": fs.ErrExist, "not a folder": syscall.ENOTDIR}
+
+func (e *volumeError) Error() string { return e.Message }
+func (e *volumeError) Unwrap() error { return volumeErrorKinds[e.Kind] }
+
+func replyOf(err error, entries ...store.Entry) volumeReply {
+	if err == nil {
+		return volumeReply{Entries: entries}
+	}
+	sent := &volumeError{Message: err.Error()}
+	for name, kind := range volumeErrorKinds {
+		if errors.Is(err, kind) {
+			sent.Kind = name
+		}
+	}
+	return volumeReply{Error: sent}
+}
+
+func (d *Depot) serveVolume(_ context.Context, from trust.Member, conn *gossip.Conn) {
+	var request volumeRequest
+	if from.Operator && conn.Receive(&request) == nil {
+		_ = d.doOnVolume(request, conn) // The caller sees the stream end.
+	}
+}
+
+func (d *Depot) doOnVolume(request volumeRequest, conn *gossip.Conn) error {
+	switch path := request.Path; request.Verb {
+	case "stat":
+		entry, err := d.Volume.Stat(path)
+		return conn.Send(replyOf(err, entry))
+	case "list":
+		entries, err := d.Volume.ReadDir(path)
+		return conn.Send(replyOf(err, entries...))
+	case "rename":
+		return conn.Send(replyOf(d.Volume.Rename(path, request.To)))
+	case "mkdir":
+		return conn.Send(replyOf(d.Volume.MkdirAll(path)))
+	case "remove":
+		return conn.Send(replyOf(d.Volume.RemoveAll(path)))
+	case "read":
+		file, err := d.Volume.Open(path)
+		if sent := conn.Send(replyOf(err)); err != nil {
+			return sent
+		}
+		defer file.Close()
+		if _, err := store.Copy(conn, io.NewSectionReader(file, request.Offset, math.MaxInt64)); err != nil {
+			return conn.Reset() // A clean end would pass for the file's.
+		}
+	case "create":
+		file, err := d.Volume.Create(path)
+		if sent := conn.Send(replyOf(err)); err != nil {
+			return sent
+		}
+		_, err = store.Copy(file, conn)
+		return conn.Send(replyOf(errors.Join(err, file.Close())))
+	}
+	return nil
+}
+
+// RemoteVolume is a site's file system, by way of one of its agents.
+type RemoteVolume struct {
+	Context context.Context
+	Host    *gossip.Host
+	Agent   gossip.Peer
+}
+
+// start leaves the stream open unless it fails.
+func (v RemoteVolume) start(request volumeRequest) (*gossip.Conn, []store.Entry, error) {
+	conn, err := v.Host.Open(v.Context, v.Agent, volumeProtocol, volumePatience)
+	if err != nil {
+		return nil, nil, err
+	}
+	var entries []store.Entry
+	if err = conn.Send(request); err == nil {
+		entries, err = receiveVolumeReply(conn)
+	}
+	if err != nil {
+		_ = conn.Close()
+	}
+	return conn, entries, err
+}
+
+func receiveVolumeReply(conn *gossip.Conn) ([]store.Entry, error) {
+	var reply volumeReply
+	if err := conn.Receive(&reply); err != nil || reply.Error == nil {
+		return reply.Entries, err
+	}
+	return nil, reply.Error
+}
+
+func (v RemoteVolume) do(request volumeRequest) ([]store.Entry, error) {
+	conn, entries, err := v.start(request)
+	if err == nil {
+		_ = conn.Close()
+	}
+	return entries, err
+}
+
+// Stat implements store.Source.
+func (v RemoteVolume) Stat(path string) (store.Entry, error) {
+	entries, err := v.do(volumeRequest{Verb: "stat", Path: path})
+	return append(entries, store.Entry{})[0], err
+}
+
+// ReadDir implements store.Source.
+func (v RemoteVolume) ReadDir(path string) ([]store.Entry, error) {
+	return v.do(volumeRequest{Verb: "list", Path: path})
+}
+
+// Rename implements store.Volume.
+func (v RemoteVolume) Rename(from, to string) error {
+	_, err := v.do(volumeRequest{Verb: "rename", Path: from, To: to})
+	return err
+}
+
+// MkdirAll implements store.Volume.
+func (v RemoteVolume) MkdirAll(path string) error {
+	_, err := v.do(volumeRequest{Verb: "mkdir", Path: path})
+	return err
+}
+
+// RemoveAll implements store.Volume. It is how callers clean up, so it works after the context has ended.
+func (v RemoteVolume) RemoveAll(path string) error {
+	v.Context = context.WithoutCancel(v.Context)
+	_, err := v.do(volumeRequest{Verb: "remove", Path: path})
+	return err
+}
+
+// Open implements store.Source. The reader is for one goroutine, and is quick only when it reads in order.
+func (v RemoteVolume) Open(path string) (store.Reader, error) {
+	conn, _, err := v.start(volumeRequest{Verb: "read", Path: path})
+	if err != nil {
+		return nil, err
+	}
+	return &remoteReader{volume: v, path: path, conn: conn}, nil
+}
+
+type remoteReader struct {
+	volume RemoteVolume
+	path   string
+	conn   *gossip.Conn
+	offset int64
+}
+
+func (r *remoteReader) ReadAt(p []byte, offset int64) (int, error) {
+	if offset != r.offset {
+		conn, _, err := r.volume.start(volumeRequest{Verb: "read", Path: r.path, Offset: offset})
+		if err != nil {
+			return 0, err
+		}
+		_ = r.Close()
+		r.conn = conn
+	}
+	n, err := io.ReadFull(r.conn, p)
+	if r.offset = offset + int64(n); errors.Is(err, io.ErrUnexpectedEOF) {
+		err = io.EOF
+	}
+	return n, err
+}
+
+// Close resets the stream, which stops the agent from sending the rest.
+func (r *remoteReader) Close() error {
+	_ = r.conn.Reset()
+	_ = r.conn.Close()
+	return nil
+}
+
+// Create implements store.Volume.
+func (v RemoteVolume) Create(path string) (io.WriteCloser, error) {
+	conn, _, err := v.start(volumeRequest{Verb: "create", Path: path})
+	if err != nil {
+		return nil, err
+	}
+	return remoteWriter{conn}, nil
+}
+
+type remoteWriter struct{ *gossip.Conn }
+
+func (w remoteWriter) Close() error {
+	defer w.Conn.Close()
+	if err := w.CloseWrite(); err != nil {
+		return err
+	}
+	_, err := receiveVolumeReply(w.Conn)
+	return err
+}
