@@ -45,15 +45,17 @@ func (a *attempt) follow(ctx context.Context, w *jvm) (*message, error) {
 	defer context.AfterFunc(ctx, w.cancel)()
 	w.tell(a.order())
 	// A new worker has yet to set itself up, and the job's own timeout is not for that.
-	silence := time.NewTimer(a.plan.timeout + defaultTaskTimeout)
-	defer silence.Stop()
+	limit, heard := defaultTaskTimeout, time.Now()
+	timer := time.NewTimer(limit)
+	defer timer.Stop()
 	for {
-		if a.plan.timeout == 0 {
-			silence.Stop()
-		}
 		select {
-		case <-silence.C:
-			return nil, job.Failf("the task showed no progress for %s; make it report progress, or raise mapreduce.task.timeout", a.plan.timeout)
+		case <-timer.C:
+			// A worker whose task is stuck still says so. One that says nothing is frozen or cut off.
+			if time.Since(heard) > limit/2 {
+				return nil, lostf("it has been silent for %s", time.Since(heard).Round(time.Millisecond))
+			}
+			return nil, job.Failf("the task showed no progress for %s; make it report progress, or raise mapreduce.task.timeout", limit)
 		case m, open := <-w.inbox:
 			if !open {
 				return nil, w.whyLost()
@@ -64,22 +66,27 @@ func (a *attempt) follow(ctx context.Context, w *jvm) (*message, error) {
 			if err := a.handle(ctx, w, m); err != nil {
 				return nil, err
 			}
+			heard = time.Now()
 			switch m.verb() {
-			case "progress", "alive", "chunk":
-				silence.Reset(a.plan.timeout)
+			case "progress", "alive":
+				limit = a.plan.timeout
+				timer.Reset(limit)
+			case "chunk":
+				timer.Reset(limit)
 			}
 		}
 	}
 }
 
-// notTheJobsFault matches what a site's limits cause, wherever in the job's code it surfaces. 137 is a SIGKILL.
-var notTheJobsFault = regexp.MustCompile(`java\.lang\.OutOfMemoryError|No space left on device|Disk quota exceeded|` +
+// notTheJobsFault matches what a site lacks, wherever in the job's code it surfaces. 137 is a SIGKILL.
+var notTheJobsFault = regexp.MustCompile(`java\.lang\.(OutOfMemory|UnsupportedClassVersion)Error|native \w+ library not available|` +
+	`No space left on device|Disk quota exceeded|` +
 	`Too many open files|Cannot allocate memory|subprocess failed with code 137`)
 
 func (a *attempt) handle(ctx context.Context, w *jvm, m *message) error {
 	said := m.head().text(0)
 	switch m.verb() {
-	case "alive":
+	case "alive", "stuck":
 	case "log":
 		_, _ = io.WriteString(a.run.Stderr, said)
 	case "progress":

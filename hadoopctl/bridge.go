@@ -2,7 +2,10 @@
 // worker JVMs, as plain processes or in YARN containers. docs/bridge.md describes how.
 package hadoopctl
 
-import _ "embed"
+import (
+	_ "embed" // For the jar.
+	"slices"
+)
 
 //go:generate bridge/build
 //go:embed bridge/bridge.jar
@@ -32,4 +35,9 @@ var bridgeJVMOptions = []string{
 	"-XX:-UsePerfData",
 	"-XX:+ExitOnOutOfMemoryError",
 	"-Dlog4j.configuration=godwit/bridge/log4j.properties",
+}
+
+// helperJVMOptions are for a JVM that runs no tasks.
+func helperJVMOptions(heap string) []string {
+	return slices.Concat(bridgeJVMOptions, []string{"-Xmx" + heap, "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"})
 }

@@ -101,7 +101,7 @@ func (d *Driver) command(ctx context.Context, folder string) (*exec.Cmd, error) 
 	command.Dir, command.Stdin, command.Stdout, command.Stderr = d.Dir, d.Stdin, d.Stdout, d.Stderr
 	command.Cancel = func() error { return command.Process.Signal(syscall.SIGTERM) }
 	command.WaitDelay = driverGrace
-	command.Env = append(d.environment(javaHome), "HADOOP_CONF_DIR="+conf, "GODWIT_BRIDGE_STAGE="+filepath.Join(folder, "stage"))
+	command.Env = append(d.environment(javaHome), "HADOOP_CONF_DIR="+conf, "HADOOP_ENV_PROCESSED=", "GODWIT_BRIDGE_STAGE="+filepath.Join(folder, "stage"))
 	if d.Keytab != "" {
 		// Hadoop logs in with these when it finds no ticket cache.
 		command.Env = append(command.Env, "KRB5PRINCIPAL="+d.Principal, "KRB5KEYTAB="+absolute(d.Keytab))
@@ -120,9 +120,13 @@ func (d *Driver) writeConf(conf string) error {
 		return err
 	}
 	services := filepath.Join(conf, "META-INF", "services")
-	// The real hadoop-env.sh may itself set HADOOP_CONF_DIR.
+	// The real hadoop-env.sh may itself set HADOOP_CONF_DIR. HADOOP_USER_CLASSPATH_FIRST puts HADOOP_CLASSPATH before that
+	// folder, so it leads there too, under a spelling that the scripts do not drop as a repeat.
 	settings := shellQuote(filepath.Join(d.ConfDir(), "hadoop-env.sh"))
-	script := fmt.Sprintf("if [ -f %s ]; then . %[1]s; fi\nexport HADOOP_CONF_DIR=%s\n", settings, shellQuote(conf))
+	script := fmt.Sprintf(`if [ -f %s ]; then . %[1]s; fi
+export HADOOP_CONF_DIR=%s
+export HADOOP_CLASSPATH="$HADOOP_CONF_DIR/.${HADOOP_CLASSPATH:+:$HADOOP_CLASSPATH}"
+`, settings, shellQuote(conf))
 	entries, err := os.ReadDir(d.ConfDir())
 	err = errors.Join(err,
 		os.MkdirAll(services, 0o700),

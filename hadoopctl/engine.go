@@ -92,13 +92,13 @@ func (e *Engine) Warm() { go e.launcher.warm() }
 
 // Run implements job.Engine.
 func (e *Engine) Run(ctx context.Context, run job.Run) (job.Output, error) {
-	if run.Spec.Header.Runtime == job.Streaming && e.config.streamingJar() == "" {
-		return job.Output{}, fmt.Errorf("%s has no hadoop-streaming jar; put it in share/hadoop/tools/lib there", e.config.Home)
-	}
 	want := request{shape: shapeOf(&run, absolute(e.config.Home)), fresh: run.Fresh}
 	h, c, err := e.crewFor(run.Spec, want.shape)
 	if err != nil {
 		return job.Output{}, err
+	}
+	if !h.isDriven() && e.config.streamingJar() == "" {
+		return job.Output{}, fmt.Errorf("%s has no hadoop-streaming jar; put it in share/hadoop/tools/lib there", e.config.Home)
 	}
 	if file, offset := firstInput(&run); file != nil && e.isHome(&run, file) {
 		want.hosts = e.launcher.locate(ctx, file, offset)

@@ -136,9 +136,9 @@ func TestTasksGetTheirEnvironmentAndHeap(t *testing.T) {
 	t.Parallel()
 	p := newSite(t).newProbe(folderWith(t, nil),
 		[]string{"-Dmapreduce.map.env=A=1,2,B=$A'x", "-Dmapreduce.map.env.TZ=Asia/Tokyo", "-Dmapreduce.map.memory.mb=250"},
-		"env GODWIT_CLOUD", "env A", "env TZ", "env LC_ALL", "heap")
+		"env GODWIT_CLOUD", "env B", "env TZ", "env LC_ALL", "heap")
 	p.expect("env GODWIT_CLOUD", "near")
-	p.expect("env A", "1,2")
+	p.expect("env B", "1,2'x")
 	p.expect("env TZ", "Asia/Tokyo")
 	p.expect("env LC_ALL", "C.UTF-8")
 	if heap, _ := strconv.Atoi(p.ask("heap")); heap < 180 || heap > 200 {
@@ -196,8 +196,16 @@ func TestFaultsAreBlamedOnTheJobOrTheSite(t *testing.T) {
 	impatient := p.with("mapreduce.task.timeout", "1500")
 	impatient.expectError(impatient.runOf("hang"), true, "no progress for 1.5s")
 
+	// A frozen JVM is not the job's fault, so the task moves to another.
 	ctx, cancel := context.WithCancel(t.Context())
-	pid, _, ended := p.hang(ctx)
+	frozen, later, ended := impatient.hang(ctx)
+	must(t, syscall.Kill(frozen, syscall.SIGSTOP))
+	var pid int
+	select {
+	case pid = <-later:
+	case err := <-ended:
+		t.Fatalf("a frozen JVM gave %v", err)
+	}
 	cancel()
 	if err := <-ended; !errors.Is(err, context.Canceled) || isRunning(pid) {
 		t.Errorf("a cancelled task gave %v, and its JVM is running: %t", err, isRunning(pid))

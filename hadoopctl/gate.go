@@ -2,6 +2,7 @@ package hadoopctl
 
 import (
 	"bufio"
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -29,7 +30,9 @@ type gate struct {
 }
 
 func openGate(host string) (*gate, error) {
-	listener, err := net.Listen("tcp", net.JoinHostPort(host, "0"))
+	// A node that loses power closes no connection.
+	config := net.ListenConfig{KeepAliveConfig: net.KeepAliveConfig{Enable: true, Idle: 5 * time.Second, Interval: 5 * time.Second, Count: 4}}
+	listener, err := config.Listen(context.Background(), "tcp", net.JoinHostPort(host, "0"))
 	if err != nil {
 		return nil, fmt.Errorf("cannot listen for Hadoop's JVMs on %s; give an address of this machine: %w", host, err)
 	}

@@ -58,6 +58,9 @@ func hadoop(t testing.TB, in hadoopctl.Install, dir string, args ...string) stri
 	var log bytes.Buffer
 	command := exec.Command(filepath.Join(in.Home, "bin", "hadoop"), args...)
 	command.Dir, command.Stderr, command.Env = dir, &log, append(os.Environ(), "HADOOP_CONF_DIR="+in.Conf)
+	if in.Keytab != "" {
+		command.Env = append(command.Env, "KRB5PRINCIPAL="+in.Principal, "KRB5KEYTAB="+in.Keytab)
+	}
 	out, err := command.Output()
 	if err != nil {
 		t.Fatalf("hadoop %q: %v\n%s", args, err, &log)

@@ -2,7 +2,6 @@ package hadoopctl
 
 import (
 	"context"
-	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -39,10 +38,8 @@ func startMaster(ctx context.Context, config EngineConfig, local processes) (*ma
 	j, err := startJVM(ctx, local.gate, func(ctx context.Context, ticket string) error {
 		return process{
 			scratch: local.scratch, tools: local.tools, class: "Master", grace: masterGrace,
-			options: func(string) []string {
-				return slices.Concat(bridgeJVMOptions, []string{"-Xmx256m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"})
-			},
-			env: func(string) []string { return append(local.gate.environment(), ticketVariable(ticket)) },
+			options: func(string) []string { return helperJVMOptions("256m") },
+			env:     func(string) []string { return append(local.gate.environment(), ticketVariable(ticket)) },
 		}.run(ctx)
 	})
 	if err != nil {

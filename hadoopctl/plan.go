@@ -14,7 +14,10 @@ import (
 
 const outputProperty = "mapreduce.output.fileoutputformat.outputdir"
 
-const defaultTaskTimeout = 10 * time.Minute
+const (
+	defaultTaskTimeout = 10 * time.Minute
+	never              = 100 * 365 * 24 * time.Hour
+)
 
 // plan is how one job's tasks run, worked out once from its Spec.
 type plan struct {
@@ -23,7 +26,7 @@ type plan struct {
 	// output is the output folder, as the job's tasks know it.
 	output    string
 	namespace *namespace
-	// timeout is how long a task may show no progress, or 0 for ever.
+	// timeout is how long a task may show no progress.
 	timeout time.Duration
 	// codec is nil unless the engine compresses the output in the worker's place.
 	codec *codec
@@ -40,7 +43,10 @@ func newPlan(spec *job.Spec) *plan {
 		p.properties[outputProperty] = hadoopPath(p.output)
 	}
 	p.namespace = newNamespace(&spec.Layout, p.output)
-	p.timeout = time.Duration(max(0, p.properties.number("mapreduce.task.timeout", int(defaultTaskTimeout.Milliseconds())))) * time.Millisecond
+	p.timeout = never
+	if millis := p.properties.number("mapreduce.task.timeout", int(defaultTaskTimeout.Milliseconds())); millis > 0 {
+		p.timeout = time.Duration(min(int64(millis), never.Milliseconds())) * time.Millisecond
+	}
 	p.codec = sharedCodec(spec.Header.Runtime, p.properties)
 	p.briefing = p.brief()
 	return p
@@ -53,6 +59,8 @@ func (p *plan) brief() *message {
 	m := newMessage("job")
 	if !p.isDriven() {
 		m.add("defaults", "core-default.xml", "mapred-default.xml")
+		// Hadoop's own front end refuses a class that does not exist, even one that no task would load.
+		m.add("check classes", "mapred.partitioner.class", "mapred.combiner.class")
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.properties)) {
 		if alias, secret := strings.CutPrefix(name, secretPrefix); secret {
@@ -84,7 +92,7 @@ func (p *plan) brief() *message {
 
 func (p *plan) overrides() map[string]string {
 	// Hadoop reports progress up to two intervals late.
-	interval := min(time.Second, max(cmp.Or(p.timeout/10, time.Second), time.Millisecond))
+	interval := min(time.Second, max(p.timeout/10, time.Millisecond))
 	overrides := map[string]string{
 		"mapreduce.job.maps":                                 strconv.Itoa(p.spec.Header.Maps),
 		"mapreduce.job.reduces":                              strconv.Itoa(p.spec.Header.Reduces),

@@ -1,6 +1,7 @@
 package hadoopctl
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -59,8 +60,11 @@ func (p process) run(ctx context.Context) error {
 	if err := command.Start(); err != nil {
 		return err
 	}
-	exited := make(chan error, 1)
-	go func() { exited <- command.Wait() }()
+	exited := make(chan struct{})
+	go func() {
+		_ = command.Wait() // The shell always ends by SIGKILL.
+		close(exited)
+	}()
 	select {
 	case <-exited:
 	case <-ctx.Done():
@@ -121,18 +125,21 @@ func (p processes) launch(ctx context.Context, ticket string, want request, _ fu
 			return append(slices.Clone(want.shape.options), "-Djava.io.tmpdir="+filepath.Join(folder, "tmp"))
 		},
 		env: func(folder string) []string {
-			env := append(p.gate.environment(), ticketVariable(ticket))
-			for _, pair := range want.shape.env {
-				env = append(env, os.Expand(pair, func(name string) string {
-					if name == "PWD" {
-						return filepath.Join(folder, "work")
-					}
-					return os.Getenv(name)
-				}))
-			}
-			return env
+			return slices.Concat(expand(want.shape.env, filepath.Join(folder, "work")), p.gate.environment(), []string{ticketVariable(ticket)})
 		},
 	}.run(ctx)
+}
+
+// expand does to a worker's variables what a container's shell would.
+func expand(env []string, workingDirectory string) []string {
+	set := map[string]string{"PWD": workingDirectory}
+	var expanded []string
+	for _, pair := range env {
+		name, value, _ := strings.Cut(pair, "=")
+		set[name] = os.Expand(value, func(other string) string { return cmp.Or(set[other], os.Getenv(other)) })
+		expanded = append(expanded, name+"="+set[name])
+	}
+	return expanded
 }
 
 func (processes) locate(context.Context, *job.File, int64) []string { return nil }

@@ -14,13 +14,18 @@ import (
 	"godwit/internal/store"
 )
 
+const (
+	taskGroup         = "org.apache.hadoop.mapreduce.TaskCounter"
+	outputFormatGroup = "org.apache.hadoop.mapreduce.lib.output.FileOutputFormatCounter"
+)
+
 // builtInGroups are the counter groups that Hadoop keeps itself.
 var builtInGroups = []string{
-	"org.apache.hadoop.mapreduce.TaskCounter",
+	taskGroup,
+	outputFormatGroup,
 	"org.apache.hadoop.mapreduce.JobCounter",
 	"org.apache.hadoop.mapreduce.FileSystemCounter",
 	"org.apache.hadoop.mapreduce.lib.input.FileInputFormatCounter",
-	"org.apache.hadoop.mapreduce.lib.output.FileOutputFormatCounter",
 }
 
 // output reads a worker's report of a task that succeeded.
@@ -41,10 +46,16 @@ func (a *attempt) output(result *message) (job.Output, error) {
 	output := job.Output{Pieces: append(segments, files...)}
 	for _, counter := range result.all("counter") {
 		amount, _ := strconv.ParseInt(counter.text(4), 10, 64)
-		if slices.Contains(builtInGroups, counter.text(0)) {
+		switch group := counter.text(0); {
+		case !slices.Contains(builtInGroups, group):
+			output.Counters.Add(group, counter.text(1), amount)
+		case group == outputFormatGroup:
+			// Hadoop takes this from its file systems' statistics, which the overlay does not keep.
+			for _, file := range files {
+				output.Stats.Add(counter.text(2), counter.text(3), file.Size)
+			}
+		case amount != 0 || group == taskGroup:
 			output.Stats.Add(counter.text(2), counter.text(3), amount)
-		} else {
-			output.Counters.Add(counter.text(0), counter.text(1), amount)
 		}
 	}
 	return output, nil

@@ -147,9 +147,8 @@ func (y *yarn) order(number, ticket string, want request) (*message, error) {
 	for _, pair := range y.local.gate.environment() {
 		order.addList("env", strings.SplitN(pair, "=", 2))
 	}
-	// YARN pastes a command into a script of its own without quoting it. The JVM's last words are on stdout, but YARN reports stderr.
-	script := base64.StdEncoding.EncodeToString([]byte(containerScript(want.shape, classpath)))
-	order.add("command", "echo "+script+" | base64 -d >worker.sh && exec /bin/sh worker.sh 2><LOG_DIR>/stderr 1>&2")
+	order.add("worker command", containerCommand("Worker", want.shape, classpath))
+	order.add("anchor command", containerCommand("Anchor", shape{options: helperJVMOptions("96m")}, classpath))
 	return order.add("ticket", ticket).addList("hosts", want.hosts), nil
 }
 
@@ -166,9 +165,9 @@ func (y *yarn) stock(j jar) error {
 	return file.Close()
 }
 
-// containerScript gives the worker the same folders as a plain process has.
+// containerCommand gives a JVM the same folders as a plain process has.
 // Without JVM_PID, Hadoop does not walk /proc at every report of progress.
-func containerScript(s shape, classpath string) string {
+func containerCommand(class string, s shape, classpath string) string {
 	script := `mkdir -p work tmp && cd -P work || exit; unset JVM_PID; `
 	for _, pair := range s.env {
 		script += `export "` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "`", "\\`").Replace(pair) + `"; `
@@ -177,7 +176,9 @@ func containerScript(s shape, classpath string) string {
 	for _, option := range s.options {
 		script += " " + shellQuote(option)
 	}
-	return script + ` "-Djava.io.tmpdir=${PWD%/*}/tmp" -cp ` + classpath + " " + bridgePackage + "Worker"
+	script += ` "-Djava.io.tmpdir=${PWD%/*}/tmp" -cp ` + classpath + " " + bridgePackage + class
+	// YARN pastes a command into a script of its own without quoting it. A JVM's last words are on stdout, but YARN reports stderr.
+	return "echo " + base64.StdEncoding.EncodeToString([]byte(script)) + " | base64 -d >start.sh && exec /bin/sh start.sh 2><LOG_DIR>/stderr 1>&2"
 }
 
 func shellQuote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }

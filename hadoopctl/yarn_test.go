@@ -15,7 +15,7 @@ import (
 	"godwit/internal/job"
 )
 
-// newYARNSite needs a cluster whose one node is this machine, and has room for at most four containers of 1 GB.
+// newYARNSite needs a cluster whose one node is this machine, and has room for three containers of 1 GB.
 func newYARNSite(t *testing.T) *site {
 	in := install(t)
 	if in.Conf = os.Getenv("GODWIT_TEST_HADOOP_CONF"); in.Conf == "" {
@@ -71,7 +71,7 @@ func TestContainersAreReplacedSharedAndGivenBack(t *testing.T) {
 
 	// No two of these fit in the cluster, so each waits for an idle worker to go.
 	for range 2 {
-		p.with("mapreduce.map.memory.mb", "3072").expect("env GODWIT_SITE", "here")
+		p.with("mapreduce.map.memory.mb", "2048").expect("env GODWIT_SITE", "here")
 	}
 	huge := p.with("mapreduce.map.memory.mb", "9000000")
 	huge.expectError(huge.runOf("pid"), false, "largest container")

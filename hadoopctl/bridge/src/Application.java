@@ -1,8 +1,6 @@
 package godwit.bridge;
 
-import java.nio.ByteBuffer;
 import java.security.PrivilegedExceptionAction;
-import java.util.List;
 import java.util.Set;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ConcurrentHashMap;
@@ -10,21 +8,24 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.io.Text;
 import org.apache.hadoop.security.Credentials;
 import org.apache.hadoop.security.UserGroupInformation;
-import org.apache.hadoop.yarn.api.records.ApplicationAttemptReport;
+import org.apache.hadoop.security.token.Token;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
 import org.apache.hadoop.yarn.api.records.ApplicationReport;
 import org.apache.hadoop.yarn.api.records.ApplicationSubmissionContext;
 import org.apache.hadoop.yarn.api.records.ContainerLaunchContext;
 import org.apache.hadoop.yarn.api.records.FinalApplicationStatus;
-import org.apache.hadoop.yarn.api.records.YarnApplicationAttemptState;
+import org.apache.hadoop.yarn.api.records.Resource;
+import org.apache.hadoop.yarn.client.ClientRMProxy;
 import org.apache.hadoop.yarn.client.api.YarnClient;
 import org.apache.hadoop.yarn.client.util.YarnClientUtils;
 
-/** One YARN application with an unmanaged master, which is this thread. It lasts while the agent wants containers. */
+/** One YARN application, whose master is this thread. It lasts while the agent wants containers. */
 final class Application extends Thread {
   private static final long EAGER_MILLIS = 50, CALM_MILLIS = 1000;
+  private static final int ANCHOR_MB = 256;
   /** Well within the week for which a delegation token can be renewed. */
   private static final long OPEN_MILLIS = TimeUnit.DAYS.toMillis(1);
 
@@ -36,6 +37,8 @@ final class Application extends Thread {
   private final Credentials tokens = new Credentials();
   private final long born = System.currentTimeMillis();
   private volatile boolean closed;
+  /** Null unless the application has an Anchor. */
+  private Path anchorFile;
 
   Application(Message settings, Configuration conf) {
     this.settings = settings;
@@ -69,11 +72,14 @@ final class Application extends Thread {
       yarn.start();
       ApplicationId id = submit(yarn);
       try {
-        if (awaitLaunch(yarn, id)) serveAs(yarn, id);
-        else yarn.killApplication(id);
+        Token<?> token = awaitToken(yarn, id);
+        if (token == null) yarn.killApplication(id);
+        else serve(token);
       } catch (Exception e) {
         giveUp(e);
         yarn.killApplication(id);
+      } finally {
+        if (anchorFile != null) anchorFile.getFileSystem(conf).delete(anchorFile, false);
       }
     } catch (Throwable e) {
       giveUp(e);
@@ -89,39 +95,46 @@ final class Application extends Thread {
 
   private ApplicationId submit(YarnClient yarn) throws Exception {
     ApplicationSubmissionContext context = yarn.createApplication().getApplicationSubmissionContext();
-    ByteBuffer secrets = null;
+    context.setApplicationName(settings.get("name"));
+    context.setApplicationType("GODWIT");
+    context.setMaxAppAttempts(1);
+    if (settings.has("queue")) context.setQueue(settings.get("queue"));
     if (UserGroupInformation.isSecurityEnabled()) {
-      // The ResourceManager renews the tokens of an application that names it as their renewer, and cancels them at its end.
+      // The ResourceManager renews the tokens of an application that name it as their renewer, and cancels them at its end.
       for (String uri : new String[] {settings.get("store"), "/"}) {
         new Path(uri).getFileSystem(conf).addDelegationTokens(YarnClientUtils.getRmPrincipal(conf), tokens);
       }
-      secrets = Containers.serialise(tokens);
+      anchorFile = new Path(settings.get("store"), context.getApplicationId() + ".token");
+      context.setResource(Resource.newInstance(ANCHOR_MB, 1));
+      context.setAMContainerSpec(new Launch(conf, tokens).anchor(requests.peek(), anchorFile));
+    } else {
+      context.setUnmanagedAM(true);
+      context.setAMContainerSpec(ContainerLaunchContext.newInstance(null, null, null, null, null, null));
     }
-    context.setApplicationName(settings.get("name"));
-    context.setApplicationType("GODWIT");
-    if (settings.has("queue")) context.setQueue(settings.get("queue"));
-    context.setUnmanagedAM(true);
-    context.setAMContainerSpec(ContainerLaunchContext.newInstance(null, null, null, null, secrets, null));
     return yarn.submitApplication(context);
   }
 
-  private boolean awaitLaunch(YarnClient yarn, ApplicationId id) throws Exception {
-    for (long pause = 10; ; pause = Math.min(2 * pause, CALM_MILLIS)) {
-      List<ApplicationAttemptReport> attempts = yarn.getApplicationAttempts(id);
-      if (!attempts.isEmpty() && attempts.get(0).getYarnApplicationAttemptState() == YarnApplicationAttemptState.LAUNCHED) return true;
+  /** Returns the token that lets this thread act as the master, or null if the application is closed first. */
+  private Token<?> awaitToken(YarnClient yarn, ApplicationId id) throws Exception {
+    for (long pause = 10; !closed; pause = Math.min(pause + 10, CALM_MILLIS)) {
+      Token<?> token = anchorFile == null ? yarn.getAMRMToken(id) : Anchor.readToken(anchorFile, conf);
+      if (token != null) return token;
       ApplicationReport report = yarn.getApplicationReport(id);
       if (report.getFinalApplicationStatus() != FinalApplicationStatus.UNDEFINED) throw new IllegalStateException(report.getDiagnostics());
-      if (closed) return false;
       Thread.sleep(pause);
     }
+    return null;
   }
 
   /** As a user of its own, since a user holds one master's token for each ResourceManager. */
-  private void serveAs(YarnClient yarn, ApplicationId id) throws Exception {
+  private void serve(Token<?> token) throws Exception {
     UserGroupInformation user = UserGroupInformation.createRemoteUser(UserGroupInformation.getLoginUser().getUserName());
-    user.addToken(yarn.getAMRMToken(id));
+    token.setService(new Text());
+    // In this order, the token is filed under the key that AMRMClient uses for those that replace it.
+    user.addToken(token);
+    token.setService(ClientRMProxy.getAMRMTokenService(conf));
     user.doAs((PrivilegedExceptionAction<Void>) () -> {
-      try (Containers containers = new Containers(this, conf, tokens)) {
+      try (Containers containers = new Containers(this, conf, new Launch(conf, tokens))) {
         for (Message request = requests.poll(); request != null || !closeIfIdle(); ) {
           for (; request != null; request = requests.poll()) {
             if (request.verb().equals("start")) containers.request(request);

@@ -102,8 +102,8 @@ final class Attempt {
     if (status != null) {
       counters = status.getCounters();
       Worker.agent.send(Message.of("progress", status.getProgress()));
-    } else if (activity != reportedActivity) {
-      Worker.agent.send(Message.of("alive"));
+    } else {
+      Worker.agent.send(Message.of(activity == reportedActivity ? "stuck" : "alive"));
     }
     reportedActivity = activity;
     AMFeedback feedback = new AMFeedback();

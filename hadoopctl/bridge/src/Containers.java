@@ -1,32 +1,16 @@
 package godwit.bridge;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import java.io.IOException;
-import java.nio.ByteBuffer;
-import java.security.PrivilegedExceptionAction;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.Map;
 import org.apache.hadoop.conf.Configuration;
-import org.apache.hadoop.fs.FileStatus;
-import org.apache.hadoop.fs.Path;
-import org.apache.hadoop.io.DataOutputBuffer;
-import org.apache.hadoop.io.Text;
-import org.apache.hadoop.security.Credentials;
-import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.hadoop.yarn.api.protocolrecords.AllocateResponse;
 import org.apache.hadoop.yarn.api.records.Container;
 import org.apache.hadoop.yarn.api.records.ContainerId;
-import org.apache.hadoop.yarn.api.records.ContainerLaunchContext;
 import org.apache.hadoop.yarn.api.records.ContainerStatus;
 import org.apache.hadoop.yarn.api.records.FinalApplicationStatus;
-import org.apache.hadoop.yarn.api.records.LocalResource;
-import org.apache.hadoop.yarn.api.records.LocalResourceType;
-import org.apache.hadoop.yarn.api.records.LocalResourceVisibility;
 import org.apache.hadoop.yarn.api.records.Priority;
 import org.apache.hadoop.yarn.api.records.Resource;
-import org.apache.hadoop.yarn.api.records.URL;
 import org.apache.hadoop.yarn.client.api.AMRMClient;
 import org.apache.hadoop.yarn.client.api.AMRMClient.ContainerRequest;
 import org.apache.hadoop.yarn.client.api.NMClient;
@@ -36,8 +20,7 @@ import org.apache.hadoop.yarn.exceptions.YarnException;
 /** An application's containers, one for each worker, from request to release. */
 final class Containers implements AutoCloseable {
   private final Application application;
-  private final Configuration conf;
-  private final Credentials tokens;
+  private final Launch launch;
   private final AMRMClient<ContainerRequest> scheduler = AMRMClient.createAMRMClient();
   private final NMClient nodes = NMClient.createNMClient();
   private final Resource largest;
@@ -46,10 +29,9 @@ final class Containers implements AutoCloseable {
   private final Map<String, ContainerRequest> asked = new HashMap<>();
   private final Map<ContainerId, String> granted = new HashMap<>();
 
-  Containers(Application application, Configuration conf, Credentials tokens) throws IOException, YarnException {
+  Containers(Application application, Configuration conf, Launch launch) throws IOException, YarnException {
     this.application = application;
-    this.conf = conf;
-    this.tokens = tokens;
+    this.launch = launch;
     // The default cache is shared by the whole JVM.
     NMTokenCache nodeTokens = new NMTokenCache();
     scheduler.setNMTokenCache(nodeTokens);
@@ -115,35 +97,11 @@ final class Containers implements AutoCloseable {
   private void start(Container container, String worker, Message order) {
     try {
       Master.agent.send(Message.of("placed", worker).add("host", container.getNodeId().getHost()));
-      nodes.startContainer(container, UserGroupInformation.getLoginUser().doAs((PrivilegedExceptionAction<ContainerLaunchContext>) () -> launch(order)));
+      nodes.startContainer(container, launch.worker(order));
     } catch (Exception e) {
       application.ended(worker, "starting a container on " + container.getNodeId() + ": " + e);
       application.offer(Message.of("stop", worker));
     }
-  }
-
-  private ContainerLaunchContext launch(Message order) throws IOException {
-    Map<String, LocalResource> files = new HashMap<>();
-    for (String[] file : order.all("resource")) {
-      FileStatus status = new Path(file[1]).getFileSystem(conf).getFileStatus(new Path(file[1]));
-      files.put(file[0], LocalResource.newInstance(URL.fromPath(status.getPath()), LocalResourceType.FILE,
-          LocalResourceVisibility.PRIVATE, status.getLen(), status.getModificationTime()));
-    }
-    Map<String, String> environment = new HashMap<>();
-    environment.put("GODWIT_SITE_CLASSPATH", String.join(":", conf.getTrimmedStrings("mapreduce.application.classpath", "$HADOOP_CONF_DIR")));
-    // Without Kerberos a container runs as the NodeManager's user, who may not read the agent's store.
-    if (!UserGroupInformation.isSecurityEnabled()) environment.put("HADOOP_USER_NAME", UserGroupInformation.getLoginUser().getUserName());
-    for (String[] variable : order.all("env")) environment.put(variable[0], variable[1]);
-    // The ticket is not in the environment, which YARN copies into the container's logs.
-    Credentials credentials = new Credentials(tokens);
-    credentials.addSecretKey(new Text(Worker.TICKET), order.get("ticket").getBytes(UTF_8));
-    return ContainerLaunchContext.newInstance(files, environment, Collections.singletonList(order.get("command")), null, serialise(credentials), null);
-  }
-
-  static ByteBuffer serialise(Credentials credentials) throws IOException {
-    DataOutputBuffer out = new DataOutputBuffer();
-    credentials.writeTokenStorageToStream(out);
-    return ByteBuffer.wrap(out.getData(), 0, out.getLength());
   }
 
   @Override

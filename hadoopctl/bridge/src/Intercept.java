@@ -15,6 +15,7 @@ import org.apache.hadoop.mapreduce.Job;
 import org.apache.hadoop.mapreduce.JobID;
 import org.apache.hadoop.mapreduce.JobPriority;
 import org.apache.hadoop.mapreduce.JobStatus;
+import org.apache.hadoop.mapreduce.counters.Limits;
 import org.apache.hadoop.mapreduce.protocol.ClientProtocol;
 import org.apache.hadoop.mapreduce.protocol.ClientProtocolProvider;
 import org.apache.hadoop.security.Credentials;
@@ -79,6 +80,7 @@ public final class Intercept extends ClientProtocolProvider {
         case "getJobStatus":
           return status((JobID) args[0]);
         case "getJobCounters":
+          Limits.init(conf);
           return JobCounters.from(call(Message.of("counters", args[0])));
         case "killJob":
           call(Message.of("kill", args[0]));

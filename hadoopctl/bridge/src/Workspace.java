@@ -76,6 +76,7 @@ final class Workspace {
       Thread.currentThread().setContextClassLoader(loader);
       JobConf conf = new JobConf(frozen);
       conf.setClassLoader(loader);
+      for (String property : job.row("check classes")) conf.getClass(property, null);
       result = new Attempt(order, conf).run();
     } finally {
       Thread.currentThread().setContextClassLoader(Workspace.class.getClassLoader());
