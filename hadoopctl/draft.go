@@ -55,6 +55,9 @@ func draftOf(submission *message, driverJar string) (job.Draft, error) {
 		return job.Draft{}, err
 	}
 	p[classpathProperty] = strings.Join(classpath, ",")
+	if output := submission.get("output"); output != "" {
+		p[outputProperty] = output // The driver may have left it relative.
+	}
 	d.declareTheRest()
 	return job.Draft{
 		ID: job.ID(submission.head().text(0)), Name: p.text("mapreduce.job.name"), Runtime: job.Java, Properties: p, Layout: d.layout,

@@ -120,6 +120,7 @@ func (d *Driver) writeConf(conf string) error {
 		return err
 	}
 	services := filepath.Join(conf, "META-INF", "services")
+	providers := filepath.Join(services, "org.apache.hadoop.mapreduce.protocol.ClientProtocolProvider")
 	// The real hadoop-env.sh may itself set HADOOP_CONF_DIR. HADOOP_USER_CLASSPATH_FIRST puts HADOOP_CLASSPATH before that
 	// folder, so it leads there too, under a spelling that the scripts do not drop as a repeat.
 	settings := shellQuote(filepath.Join(d.ConfDir(), "hadoop-env.sh"))
@@ -130,10 +131,11 @@ export HADOOP_CLASSPATH="$HADOOP_CONF_DIR/.${HADOOP_CLASSPATH:+:$HADOOP_CLASSPAT
 	entries, err := os.ReadDir(d.ConfDir())
 	err = errors.Join(err,
 		os.MkdirAll(services, 0o700),
-		os.WriteFile(filepath.Join(services, "org.apache.hadoop.mapreduce.protocol.ClientProtocolProvider"), []byte(bridgePackage+"Intercept\n"), 0o600),
+		os.WriteFile(providers, []byte(bridgePackage+"Intercept\n"), 0o600),
 		os.WriteFile(filepath.Join(conf, "hadoop-env.sh"), []byte(script), 0o600))
 	for _, entry := range entries {
-		if linkErr := os.Symlink(filepath.Join(d.ConfDir(), entry.Name()), filepath.Join(conf, entry.Name())); !errors.Is(linkErr, os.ErrExist) {
+		linkErr := os.Symlink(filepath.Join(d.ConfDir(), entry.Name()), filepath.Join(conf, entry.Name()))
+		if !errors.Is(linkErr, os.ErrExist) {
 			err = errors.Join(err, linkErr)
 		}
 	}

@@ -3,6 +3,7 @@ package hadoopctl_test
 import (
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
@@ -28,9 +29,13 @@ func (s *site) prepare(dir string, args ...string) *job.Spec {
 }
 
 func streamingInputs(t *testing.T) string {
+	// Keys of missing, empty and almost numeric fields are where Hadoop's own comparator contradicts itself.
 	var fields strings.Builder
-	for i := range 30_000 {
-		fields.WriteString([]string{fmt.Sprintf("k%d", i%50), fmt.Sprintf("k%d.%d", i%70, i%13-6), fmt.Sprintf("k%d.%d.x", i%9, i%200)}[i%3])
+	random := rand.New(rand.NewPCG(1, 2))
+	for i := range 20_000 {
+		for range random.IntN(10) {
+			fields.WriteByte("0019--..::: e\xff\x00"[random.IntN(15)])
+		}
 		fmt.Fprintf(&fields, "\t%d\n", i%4)
 	}
 	files := map[string]string{
@@ -49,6 +54,12 @@ const (
 	compress = "-Dmapreduce.output.fileoutputformat.compress"
 )
 
+func byKeyFields(separator, options string) []string {
+	return []string{"-Dmapreduce.job.output.key.comparator.class=" + mapred + "lib.KeyFieldBasedComparator",
+		"-Dmapreduce.map.output.key.field.separator=" + separator, "-Dmapreduce.partition.keycomparator.options=" + options,
+		"-input", "fields", "-mapper", "cat", "-reducer", "cat"}
+}
+
 func TestStreamingTasksAgreeWithTheEmbeddedEngine(t *testing.T) {
 	t.Parallel()
 	dir, java := streamingInputs(t), newSite(t)
@@ -57,10 +68,9 @@ func TestStreamingTasksAgreeWithTheEmbeddedEngine(t *testing.T) {
 	for name, args := range map[string][]string{
 		"combiner and counters": {"-Dmapreduce.task.io.sort.mb=1", "-files", "words.sh", "-input", "text",
 			"-mapper", "sh words.sh", "-combiner", "uniq", "-reducer", "uniq -c", "-numReduceTasks", "2"},
-		"missing key fields": {"-Dmapreduce.job.output.key.comparator.class=" + mapred + "lib.KeyFieldBasedComparator",
-			"-Dmapreduce.map.output.key.field.separator=.", "-Dmapreduce.partition.keycomparator.options=-k2,2nr -k3,3 -k1,1r",
-			"-input", "fields", "-mapper", "cat", "-reducer", "cat"},
-		"offsets and gzip": {compress + "=true", compress + ".codec=org.apache.hadoop.io.compress.GzipCodec", "-input", "text"},
+		"numeric key fields":  byKeyFields(":", "-k2,2nr -k3,3 -k1,1n"),
+		"parts of key fields": byKeyFields("::", "-r -k1.2,2.1n -k2.3,2.2 -k2"),
+		"offsets and gzip":    {compress + "=true", compress + ".codec=org.apache.hadoop.io.compress.GzipCodec", "-input", "text"},
 		"combined splits and bzip2": {compress + "=true", compress + ".codec=org.apache.hadoop.io.compress.BZip2Codec",
 			"-input", "many", "-inputformat", mapred + "lib.CombineTextInputFormat", "-mapper", "cat", "-reducer", "NONE"},
 		"shipped folder, long path and deflate": {compress + "=true", "-files", "lib", "-input", strings.Repeat("deep/", 60),

@@ -85,7 +85,8 @@ public final class Collector implements MapOutputCollector<Object, Object> {
     table = null;
     MessageDigest hash = Site.sha256();
     long offset = 0;
-    try (SegmentWriter writer = new SegmentWriter(new DigestOutputStream(Site.create(new Path(attempt.order.get("segments"))), hash), order)) {
+    Path file = new Path(attempt.order.get("segments"));
+    try (SegmentWriter writer = new SegmentWriter(new DigestOutputStream(Site.create(file), hash), order)) {
       for (int partition = 0; partition < partitions; partition++) {
         Records merged = merge(partition, inMemory[partition]);
         if (combiner == null) writer.writeAll(merged);

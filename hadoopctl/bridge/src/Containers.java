@@ -90,7 +90,8 @@ final class Containers implements AutoCloseable {
     }
     for (ContainerStatus status : answer.getCompletedContainersStatuses()) {
       String worker = granted.remove(status.getContainerId());
-      if (worker != null) application.ended(worker, status.getContainerId() + " ended with status " + status.getExitStatus() + ": " + status.getDiagnostics());
+      String reason = status.getContainerId() + " ended with status " + status.getExitStatus() + ": " + status.getDiagnostics();
+      if (worker != null) application.ended(worker, reason);
     }
   }
 

@@ -8,6 +8,7 @@ import org.apache.hadoop.io.Text;
 import org.apache.hadoop.io.WritableComparator;
 import org.apache.hadoop.io.WritableUtils;
 import org.apache.hadoop.mapred.JobConf;
+import org.apache.hadoop.mapreduce.lib.partition.ConsistentKeyFields;
 import org.apache.hadoop.mapreduce.lib.partition.KeyFieldBasedComparator;
 
 /** The order of records that docs/segments.md fixes. */
@@ -19,14 +20,14 @@ final class Order {
 
   private final RawComparator<?> comparator;
   private final Known known;
-  private final boolean keyFields;
 
   Order(JobConf conf) {
     textKeys = conf.getMapOutputKeyClass() == Text.class;
     textValues = conf.getMapOutputValueClass() == Text.class;
-    comparator = conf.getOutputKeyComparator();
-    keyFields = comparator instanceof KeyFieldBasedComparator;
-    Class<?> kind = comparator.getClass();
+    RawComparator<?> named = conf.getOutputKeyComparator();
+    Class<?> kind = named.getClass();
+    boolean keyFields = kind == KeyFieldBasedComparator.class || kind == org.apache.hadoop.mapred.lib.KeyFieldBasedComparator.class;
+    comparator = keyFields ? new ConsistentKeyFields(conf) : named;
     if (kind == Text.Comparator.class) known = Known.TEXT;
     else if (kind == BytesWritable.Comparator.class) known = Known.BYTES;
     else if (kind == IntWritable.Comparator.class && conf.getMapOutputKeyClass() == IntWritable.class) known = Known.SIGNED_NUMBER;
@@ -52,16 +53,13 @@ final class Order {
   /** The order in which a reduce merges. */
   int byKey(Records a, Records b) {
     if (a.prefix != b.prefix) return Long.compare(a.prefix, b.prefix);
-    int order = comparator.compare(a.data, a.start, a.keyLength, b.data, b.start, b.keyLength);
-    // When both keys lack a field, KeyFieldBasedComparator gives 1 or -1 whichever way round they come.
-    boolean suspect = keyFields && Math.abs(order) == 1;
-    return suspect && order == comparator.compare(b.data, b.start, b.keyLength, a.data, a.start, a.keyLength) ? 0 : order;
+    return comparator.compare(a.data, a.start, a.keyLength, b.data, b.start, b.keyLength);
   }
 
   /** The order in which a map sorts. */
   int byRecord(Records a, Records b) {
     int order = byKey(a, b);
-    if (order == 0 && known == Known.NO) order = byBytes(textKeys, a.data, a.start, a.keyLength, b.data, b.start, b.keyLength);
+    if (order == 0) order = byBytes(textKeys, a.data, a.start, a.keyLength, b.data, b.start, b.keyLength);
     if (order != 0) return order;
     return byBytes(textValues, a.data, a.start + a.keyLength, a.valueLength, b.data, b.start + b.keyLength, b.valueLength);
   }

@@ -18,6 +18,7 @@ import org.apache.hadoop.mapred.FileInputFormat;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapreduce.JobID;
 import org.apache.hadoop.mapreduce.MRJobConfig;
+import org.apache.hadoop.mapreduce.lib.partition.TotalOrderPartitioner;
 import org.apache.hadoop.security.Credentials;
 import org.apache.hadoop.util.StringUtils;
 
@@ -27,7 +28,8 @@ final class Submission {
   static final File LOCAL_STAGE = new File(System.getenv("GODWIT_BRIDGE_STAGE"));
 
   /** Both APIs' properties, and those of LazyOutputFormat and MultipleOutputs. */
-  private static final Pattern OUTPUT_FORMAT = Pattern.compile(".*(output\\.?format\\.class|lazyoutputformat\\.outputformat|namedOutput\\..*\\.format)");
+  private static final Pattern OUTPUT_FORMAT =
+      Pattern.compile(".*(output\\.?format\\.class|lazyoutputformat\\.outputformat|namedOutput\\..*\\.format)");
 
   private final Message message;
   private final JobConf conf = new JobConf(false);
@@ -47,6 +49,8 @@ final class Submission {
   }
 
   Message describe() throws Exception {
+    // This sets the property if the job has not, so that relative paths mean the same in every site.
+    conf.setWorkingDirectory(conf.getWorkingDirectory());
     for (Map.Entry<String, String> property : conf) {
       message.add("property", property.getKey(), property.getValue());
       if (OUTPUT_FORMAT.matcher(property.getKey()).matches()) describeFormat(property.getKey());
@@ -58,7 +62,9 @@ final class Submission {
     if (!Splits.describe(local, conf, message)) {
       for (Path input : inputPaths()) declare(input);
     }
-    for (String path : conf.getTrimmedStrings("godwit.inputs")) declare(new Path(path));
+    for (String property : new String[] {"godwit.inputs", TotalOrderPartitioner.PARTITIONER_PATH}) {
+      for (String path : conf.getTrimmedStrings(property)) declare(new Path(path));
+    }
     String output = conf.get("mapreduce.output.fileoutputformat.outputdir");
     if (output != null) {
       message.add("output", qualified(new Path(output)));
