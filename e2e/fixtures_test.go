@@ -45,6 +45,8 @@ func (w *world) wordCount(inMapper, inReducer, moreToml string) {
 		require.NoError(w, err)
 		w.write(name, string(script))
 	}
+	// A YARN container does not inherit the agent's environment.
+	prelude := "MARKS='" + w.path("marks") + "'" + prelude
 	w.write("map.sh", prelude+inMapper+"\nexec awk -f words.awk\n")
 	w.write("reduce.sh", prelude+inReducer+"\nexec awk -f sum.awk\n")
 	w.write("job.toml", `
@@ -67,8 +69,10 @@ func (w *world) requireCounts(output string) {
 			want[word]++
 		}
 	}
-	for part := range reduces {
-		for line := range strings.Lines(w.read(fmt.Sprintf("%s/part-%05d", output, part))) {
+	parts := w.glob(output + "/part-*")
+	require.Len(w, parts, reduces)
+	for _, part := range parts {
+		for line := range strings.Lines(w.read(strings.TrimPrefix(part, w.dir))) {
 			fields := strings.Fields(line)
 			count, err := strconv.Atoi(fields[1])
 			require.NoError(w, err)
@@ -82,7 +86,7 @@ func (w *world) requireCounts(output string) {
 // requireNoOutput also looks for a hidden half-made one, and for a throw-away cluster's files.
 func (w *world) requireNoOutput() {
 	w.Helper()
-	require.Empty(w, slices.Concat(w.glob("out"), w.glob(".out*"), w.glob("tmp/*")))
+	require.Empty(w, slices.Concat(w.glob("out"), w.glob(".godwit*"), w.glob("tmp/*")))
 }
 
 // site is a cluster file's table for a local site.

@@ -56,7 +56,7 @@ func newSerialWorld(t *testing.T) *world {
 	for _, name := range []string{"tmp", "marks"} {
 		require.NoError(t, os.Mkdir(w.path(name), 0o755))
 	}
-	w.env = append(os.Environ(), "GODWIT_HOME="+w.path("home"), "GODWIT_CLUSTER=", "TMPDIR="+w.path("tmp"), "MARKS="+w.path("marks"))
+	w.env = append(os.Environ(), "GODWIT_HOME="+w.path("home"), "GODWIT_CLUSTER=", "HADOOP_HOME=", "HADOOP_CONF_DIR=", "TMPDIR="+w.path("tmp"), "MARKS="+w.path("marks"))
 	t.Cleanup(func() {
 		if w.exists("cluster.toml") {
 			w.godwit("down")

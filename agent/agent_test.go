@@ -1,0 +1,112 @@
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"log/slog"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"godwit/gossip"
+	"godwit/internal/cloud"
+	"godwit/internal/job"
+	"godwit/internal/ledger"
+	"godwit/internal/quorum"
+	"godwit/internal/record"
+	"godwit/internal/transfer"
+	"godwit/internal/trust"
+	"godwit/internal/verdict"
+)
+
+const theJob job.ID = "job_1_0001"
+
+// liar is a raft leader in cloud b that says what it likes to a real agent in cloud a.
+type liar struct {
+	*gossip.Host
+	agent    gossip.Peer
+	progress chan ledger.Progress
+}
+
+func answer[Reply any](l *liar, call string, reply func(ledger.Command) Reply) {
+	method := gossip.Method[json.RawMessage, map[string]Reply]{Name: "ledger/" + call, Patience: time.Minute}
+	method.Serve(l.Host, func(_ context.Context, _ trust.Member, request json.RawMessage) (map[string]Reply, error) {
+		var command ledger.Command
+		_ = json.Unmarshal(request, &command) // Only a proposal is one.
+		return map[string]Reply{"reply": reply(command)}, nil
+	})
+}
+
+// lieTo starts an agent, stocks it with an empty job's blobs, and has it own one task of the job that the liar shows it.
+func lieTo(t *testing.T, operator trust.Key, signed trust.Signed[job.Header], task job.Task, batches func(*liar) []verdict.SignedBatch) *liar {
+	host := func(member trust.Member) *gossip.Host {
+		h, err := gossip.NewHost(trust.Certify(operator, trust.NewKey(), member), anyLoopbackPort)
+		require.NoError(t, err)
+		t.Cleanup(func() { _ = h.Close() })
+		return h
+	}
+	l := &liar{Host: host(trust.Member{Agent: "b-1", Site: "b", Cloud: "b"}), progress: make(chan ledger.Progress, 1)}
+	answer(l, "brief", func(ledger.Command) ledger.Brief { return ledger.Brief{Job: signed} })
+	answer(l, "inputs", func(ledger.Command) ledger.Evidence {
+		return ledger.Evidence{Proof: verdict.Proof{Job: signed, Batches: batches(l)}}
+	})
+	answer(l, "propose", func(command ledger.Command) uint64 {
+		if command.Progress != nil {
+			l.progress <- *command.Progress
+		}
+		return 1
+	})
+	answer(l, "board", func(ledger.Command) ledger.Board {
+		return ledger.Board{Version: 1, Joined: true, Jobs: []job.ID{theJob}, Owned: []ledger.Offer{{Job: theJob, Node: ledger.Node{Tasks: []job.Task{task}}}}}
+	})
+
+	disk, identity := cloud.Disk(t.TempDir()), trust.Certify(operator, trust.NewKey(), trust.Member{Agent: "a-1", Site: "a", Cloud: "a"})
+	require.NoError(t, record.Save(disk.Path("boot.json"), cloud.Boot{Identity: identity}))
+	listening, ready := io.Pipe()
+	ended := make(chan error)
+	go func() { ended <- Run(t.Context(), disk, ready, slog.New(slog.DiscardHandler)) }()
+	t.Cleanup(func() { require.NoError(t, <-ended) })
+	_, err := listening.Read(make([]byte, 1000))
+	require.NoError(t, err)
+	endpoints, err := disk.Endpoints()
+	require.NoError(t, err)
+	l.agent = gossip.Peer{Key: identity.Key.Public(), Address: endpoints.Address}
+
+	configuration, client := quorum.Configuration{Roster: quorum.Roster{Keepers: []quorum.Keeper{{Peer: l.Self()}}}}, host(trust.Member{Operator: true})
+	_, err = quorum.Configure.Call(t.Context(), l.Host, l.agent, configuration)
+	require.ErrorContains(t, err, "only an operator")
+	require.NoError(t, transfer.NewOrigin(nil, nil, []byte("{}")).Stock(t.Context(), client, l.agent, theJob))
+	_, err = quorum.Configure.Call(t.Context(), client, l.agent, configuration)
+	require.NoError(t, err)
+	return l
+}
+
+func theHeader() job.Header {
+	empty := job.BlobOf([]byte("{}"))
+	return job.Header{
+		ID: theJob, Runtime: job.Streaming, Maps: 1, Reduces: 1, Settings: empty, Layout: empty, Voters: []string{"a", "b"}, Verify: job.DefaultVerify(),
+	}
+}
+
+func (l *liar) requireAbstention(t *testing.T, reason string) {
+	progress := <-l.progress
+	require.Nil(t, progress.Attested)
+	require.Contains(t, progress.Abstentions[0].Reason, reason)
+}
+
+func TestAnAgentRunsNoJobThatTheOperatorDidNotSign(t *testing.T) {
+	l := lieTo(t, trust.NewKey(), trust.Sign(trust.NewKey(), theHeader()), job.Task{}, nil)
+	l.requireAbstention(t, "did not sign")
+}
+
+func TestAnAgentReducesNothingOnAnInventedVerdict(t *testing.T) {
+	operator := trust.NewKey()
+	signed := trust.Sign(operator, theHeader())
+	l := lieTo(t, operator, signed, job.Task{Phase: job.Reduce}, func(l *liar) []verdict.SignedBatch {
+		own := verdict.SignBatch(l.Identity, verdict.Batch{Job: signed.Digest(), Attestations: make([]verdict.Attestation, 2)})
+		return []verdict.SignedBatch{own, own}
+	})
+	l.requireAbstention(t, "needs 2")
+}

@@ -1,0 +1,34 @@
+package hdfs
+
+import (
+	"crypto/rand"
+	"os"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"godwit/internal/store/storetest"
+)
+
+func TestContracts(t *testing.T) {
+	conf := os.Getenv("GODWIT_TEST_HADOOP_CONF")
+	if conf == "" {
+		t.Skip("set GODWIT_TEST_HADOOP_CONF to a running cluster's configuration folder to run this test")
+	}
+	cluster, err := Load(conf)
+	require.NoError(t, err)
+	files, err := cluster.Connect("", "")
+	require.NoError(t, err)
+	defer files.Close()
+	folder := "/tmp/" + rand.Text()
+	storetest.Volume(t, files, cluster.Root+folder)
+	s, err := files.Store(folder)
+	require.NoError(t, err)
+	storetest.Store(t, s)
+	require.NoError(t, files.RemoveAll(cluster.Root+folder))
+}
+
+func TestCanonical(t *testing.T) {
+	require.Equal(t, "hdfs://master:8020/Data", Canonical("hdfs://Master/Data/"))
+	require.Equal(t, "hdfs://master:9000", Canonical("hdfs://master:9000"))
+}
