@@ -149,6 +149,13 @@ func TestStreamingTakesGodwitsFlagsFirst(t *testing.T) {
 	require.Equal(t, map[string]int{"a": 2, "b": 2, "c": 2}, report.RunsBySite)
 }
 
+func TestAJobFileCanCapItsSplits(t *testing.T) {
+	w := newWorld(t)
+	w.wordCount("", "", "[properties]\n\"mapreduce.input.fileinputformat.split.maxsize\" = 4000")
+	require.Equal(t, 4*maps, w.godwit("run", "job.toml", "--json").exits(0).report().Tasks.Maps)
+	w.requireCounts("out")
+}
+
 func TestTheReadmesExample(t *testing.T) {
 	w := newWorld(t)
 	example, err := filepath.Abs("../examples/wordcount/job.toml")

@@ -90,6 +90,6 @@ func streamingOptions(file config.Job) streaming.Options {
 		Dir: file.Dir, Inputs: file.Input, Output: file.Output, Properties: propertiesOf(file),
 		Mapper: s.Mapper, Combiner: s.Combiner, Reducer: s.Reducer, Reducers: s.Reducers,
 		Partitioner: s.Partitioner, InputFormat: s.InputFormat, OutputFormat: s.OutputFormat,
-		Files: s.Files, Archives: s.Archives, Env: s.Env,
+		Files: s.Files, Archives: s.Archives, Env: s.Env, CapSplits: true,
 	}
 }

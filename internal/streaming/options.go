@@ -25,6 +25,8 @@ type Options struct {
 	// Env holds NAME=VALUE pairs.
 	Env        []string
 	Properties map[string]string
+	// CapSplits applies split.maxsize to every format, as Hadoop does for any job but a Streaming one.
+	CapSplits bool
 	// Background asks the caller not to wait for the job.
 	Background bool
 }

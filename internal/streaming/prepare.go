@@ -127,5 +127,5 @@ func (j *jobConf) split(source store.Source, p *plan) (job.Layout, error) {
 		}
 	}
 	j.properties["mapreduce.input.fileinputformat.numinputfiles"] = strconv.Itoa(len(files))
-	return input.Split(source, j.Conf, p.reader.Format, files)
+	return input.Split(source, j.Conf, p.reader.Format, files, j.CapSplits)
 }

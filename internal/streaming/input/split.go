@@ -27,11 +27,12 @@ type splitter struct {
 	source store.Source
 	layout job.Layout
 	inputs map[string]int
+	capped bool
 }
 
-// Split cuts files into the maps' splits, largest first.
-func Split(source store.Source, c *conf.Conf, format Format, files []Match) (job.Layout, error) {
-	s := splitter{conf: c, source: source, inputs: map[string]int{}}
+// Split cuts files into the maps' splits, largest first. Capped is streaming.Options.CapSplits.
+func Split(source store.Source, c *conf.Conf, format Format, files []Match, capped bool) (job.Layout, error) {
+	s := splitter{conf: c, source: source, inputs: map[string]int{}, capped: capped}
 	cut := s.bySize
 	switch format {
 	case NLines:
@@ -83,6 +84,9 @@ func (s *splitter) bySize(files []Match) error {
 		total += file.Size
 	}
 	goal := total / int64(max(1, s.conf.Int("mapreduce.job.maps", 2)))
+	if limit := int64(s.conf.Int(maxSizeProperty, 0)); s.capped && limit > 0 {
+		goal = min(goal, limit)
+	}
 	least := int64(max(1, s.conf.Int(minSizeProperty, 1)))
 	for _, file := range files {
 		size := max(least, min(goal, s.blockSize(file)))
