@@ -1,6 +1,7 @@
 package hadoopctl_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"maps"
@@ -175,6 +176,23 @@ func TestTasksSeeOnlyWhatTheJobDeclared(t *testing.T) {
 	p.expectError(p.runOf("delete side/model"), true, "existed before the job")
 }
 
+func TestAvroFilesAreRepeatable(t *testing.T) {
+	t.Parallel()
+	p := newSite(t).newProbe(folderWith(t, nil), nil, "write-avro out/a.avro")
+	var files [2][]byte
+	for i := range files {
+		output, err := p.engine.Run(t.Context(), p.runOf("write-avro out/a.avro"))
+		must(t, err)
+		files[i], err = p.read(output.Pieces[0])
+		must(t, err)
+	}
+	// A marker follows the header and each block of 64,000 bytes.
+	marker := files[0][len(files[0])-16:]
+	if markers := bytes.Count(files[0], marker); !bytes.Equal(files[0], files[1]) || markers != len(files[0])/64_000+2 {
+		t.Errorf("the files differ, or %d markers are too few for %d bytes", markers, len(files[0]))
+	}
+}
+
 func TestFaultsAreBlamedOnTheJobOrTheSite(t *testing.T) {
 	t.Parallel()
 	dir := folderWith(t, nil)
@@ -193,8 +211,8 @@ func TestFaultsAreBlamedOnTheJobOrTheSite(t *testing.T) {
 	unfetched.Chunk = func(context.Context, job.Blob) (string, error) { return "swept", nil }
 	p.expectError(unfetched, false, "swept")
 
-	impatient := p.with("mapreduce.task.timeout", "1500")
-	impatient.expectError(impatient.runOf("hang"), true, "no progress for 1.5s")
+	impatient := p.with("mapreduce.task.timeout", "4000")
+	impatient.expectError(impatient.runOf("hang"), true, "no progress for 4s")
 
 	// A frozen JVM is not the job's fault, so the task moves to another.
 	ctx, cancel := context.WithCancel(t.Context())

@@ -12,6 +12,9 @@ import java.util.List;
 import java.util.Locale;
 import java.util.TimeZone;
 import java.util.concurrent.CountDownLatch;
+import org.apache.avro.Schema;
+import org.apache.avro.file.DataFileWriter;
+import org.apache.avro.generic.GenericDatumWriter;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.CreateFlag;
 import org.apache.hadoop.fs.FileContext;
@@ -81,6 +84,12 @@ public class Probe extends Mapper<LongWritable, Text, Text, NullWritable> {
         return write(fs.create(path));
       case "write-by-context":
         return write(FileContext.getFileContext(new Configuration()).create(path, EnumSet.of(CreateFlag.CREATE), Options.CreateOpts.createParent()));
+      case "write-avro":
+        try (DataFileWriter<Integer> writer = new DataFileWriter<>(new GenericDatumWriter<Integer>())) {
+          writer.create(Schema.create(Schema.Type.INT), fs.create(path));
+          for (int i = 0; i < 200_000; i++) writer.append(i);
+        }
+        return true;
       case "hang":
         System.err.println("hanging in " + pid() + ".");
         new CountDownLatch(1).await();
