@@ -33,14 +33,15 @@ type agent struct {
 	self ledger.Agent
 
 	site
-	host    *gossip.Host
-	keeper  *keeper
-	ledger  *quorum.Client
-	depot   *transfer.Depot
-	jobs    *jobs
-	outbox  *outbox
-	logs    taskLogs
-	metrics *metrics
+	host     *gossip.Host
+	keeper   *keeper
+	ledger   *quorum.Client
+	depot    *transfer.Depot
+	jobs     *jobs
+	outbox   *outbox
+	underway underway
+	logs     taskLogs
+	metrics  *metrics
 }
 
 // Run is the daemon. It writes one line to ready when it listens, and returns when ctx ends and its tasks have stopped.
@@ -119,7 +120,7 @@ func (a *agent) equip() error {
 	a.self.Runtimes, a.self.Hadoop = slices.Sorted(maps.Keys(a.engines)), a.volume != nil
 	a.ledger = &quorum.Client{Host: a.host, Roster: a.keeper.roster}
 	a.jobs = &jobs{agent: a, known: map[job.ID]*liveJob{}}
-	a.outbox = newOutbox(a)
+	a.outbox, a.underway.runs = newOutbox(a), map[*job.Run]float64{}
 	a.depot = &transfer.Depot{Host: a.host, Store: a.store, Volume: a.volume, Jobs: a.jobs, Sent: a.metrics.transferred("sent"), Received: a.metrics.transferred("received")}
 	a.depot.Serve()
 	transfer.Logs.Serve(a.host, a.logs.serve)

@@ -63,6 +63,7 @@ func (r *runner) execute(ctx context.Context, a *verdict.Attestation) error {
 		Spec: spec, Task: a.Task, Cloud: r.self.Cloud, Site: r.self.Site, Fresh: r.node.Fresh,
 		Folder: transfer.Folder(r.job.id, a.Attempt), Chunk: r.job.chunk, Stderr: stderr,
 	}
+	defer r.underway.track(&run)()
 	var output job.Output
 	if a.Task.Phase == job.Map {
 		output, err = engine.Run(ctx, run)
@@ -92,10 +93,10 @@ func (r *runner) reduce(ctx context.Context, engine job.Engine, run job.Run, a *
 		return job.Output{}, err
 	}
 	shuffle, err := r.depot.Shuffle(ctx, &run.Spec.Header, run.Task.Number, maps.roots, maps.where)
-	defer shuffle.Close()
 	if err != nil {
 		return job.Output{}, err
 	}
+	defer shuffle.Close()
 	a.Inputs, run.Segments = maps.inputs, shuffle.Segments
 	output, err := engine.Run(ctx, run)
 	var damaged *job.DamagedSegment

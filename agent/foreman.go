@@ -54,7 +54,7 @@ func (f *foreman) step(ctx context.Context) error {
 		}
 		f.seen, f.joined = version-1, true
 	}
-	board, err := f.ledger.Board(ctx, f.seen)
+	board, err := f.ledger.Board(ctx, f.seen, f.underway.tasks())
 	if err != nil {
 		return err
 	}

@@ -149,6 +149,17 @@ func TestStreamingTakesGodwitsFlagsFirst(t *testing.T) {
 	require.Equal(t, map[string]int{"a": 2, "b": 2, "c": 2}, report.RunsBySite)
 }
 
+func TestProgressCountsRunningTasks(t *testing.T) {
+	w := newWorld(t)
+	w.up(clouds("ab"))
+	w.wordCount("cat >/dev/null; await never", "", "")
+	id := w.detach()
+	w.until("the maps' reading shows", func() bool {
+		report := w.godwit("status", id, "--json").exits(0).report()
+		return report.Tasks.MapsDone == 0 && report.Progress.Map == 0.5
+	})
+}
+
 func TestAJobFileCanCapItsSplits(t *testing.T) {
 	w := newWorld(t)
 	w.wordCount("", "", "[properties]\n\"mapreduce.input.fileinputformat.split.maxsize\" = 4000")

@@ -88,13 +88,11 @@ func (h hadoopCluster) get(name string) {
 }
 
 // hadoop runs plain Hadoop.
-func (w *world) hadoop(args ...string) string {
-	var stderr strings.Builder
+func (w *world) hadoop(args ...string) {
 	command := exec.Command(filepath.Join(os.Getenv("HADOOP_HOME"), "bin", "hadoop"), args...)
-	command.Dir, command.Env, command.Stderr = w.dir, w.env, &stderr
-	output, err := command.Output()
-	require.NoError(w, err, stderr.String())
-	return string(output)
+	command.Dir, command.Env = w.dir, w.env
+	output, err := command.CombinedOutput()
+	require.NoError(w, err, "%s", output)
 }
 
 type driverReport struct {

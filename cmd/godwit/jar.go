@@ -89,7 +89,7 @@ func (l *launch) jar(ctx context.Context, driver hadoopctl.Driver, verify job.Ve
 
 func (d *drive) submit(ctx context.Context, draft job.Draft, progress func(maps, reduces float64)) (hadoopctl.Finished, error) {
 	report, err := d.run(ctx, client.Submission{Draft: draft, Driven: true}, func(report job.Report) {
-		progress(fraction(report.Tasks.MapsDone, report.Tasks.Maps), fraction(report.Tasks.ReducesDone, report.Tasks.Reduces))
+		progress(report.Progress.Map, report.Progress.Reduce)
 	})
 	d.mu.Lock()
 	defer d.mu.Unlock()

@@ -60,7 +60,7 @@ func (s clusterStatus) table() string {
 		fmt.Fprintln(table, "\nJOB\tSTATE\tPROGRESS\tSECONDS\tOUTPUT")
 	}
 	for _, r := range s.Jobs {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%.1f\t%s\n", r.Job, r.State, percentages(r.Tasks), r.Seconds, r.Output)
+		fmt.Fprintf(table, "%s\t%s\t%s\t%.1f\t%s\n", r.Job, r.State, percentages(r), r.Seconds, r.Output)
 	}
 	_ = table.Flush() // A strings.Builder never fails.
 	return strings.TrimSuffix(text.String(), "\n")

@@ -29,7 +29,7 @@ func newProgress() *progress {
 }
 
 func (p *progress) show(report job.Report) {
-	line := " " + percentages(report.Tasks)
+	line := " " + percentages(report)
 	if len(report.Outvoted) > 0 {
 		line += plain(", outvoted: " + strings.Join(report.Outvoted, " "))
 	}
@@ -50,17 +50,10 @@ func (p *progress) clear() {
 	}
 }
 
-func fraction(done, total int) float64 {
-	if total == 0 {
-		return 1
-	}
-	return float64(done) / float64(total)
-}
-
-func percentages(tasks job.TaskCounts) string {
-	text := fmt.Sprintf("map %d%%", int(100*fraction(tasks.MapsDone, tasks.Maps)))
-	if tasks.Reduces > 0 {
-		text += fmt.Sprintf(" reduce %d%%", int(100*fraction(tasks.ReducesDone, tasks.Reduces)))
+func percentages(report job.Report) string {
+	text := fmt.Sprintf("map %d%%", int(100*report.Progress.Map))
+	if report.Tasks.Reduces > 0 {
+		text += fmt.Sprintf(" reduce %d%%", int(100*report.Progress.Reduce))
 	}
 	return text
 }

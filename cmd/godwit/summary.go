@@ -25,7 +25,7 @@ func summary(report job.Report) string {
 	}
 	switch report.State {
 	case job.Running:
-		fmt.Fprintf(&text, "\n%s", percentages(report.Tasks))
+		fmt.Fprintf(&text, "\n%s", percentages(report))
 	case job.Verified:
 		fmt.Fprintf(&text, "\n`godwit wait %s` publishes its output to %s", report.Job, report.Output)
 	case job.Succeeded:
@@ -52,11 +52,7 @@ func fullSummary(report job.Report) string {
 	var counters job.Counters
 	counters.Merge(report.Stats)
 	counters.Merge(report.Counters)
-	total := 0
-	for _, names := range counters {
-		total += len(names)
-	}
-	fmt.Fprintf(text, "Counters: %d\n", total)
+	fmt.Fprintf(text, "Counters: %d\n", counters.Len())
 	for _, group := range slices.Sorted(maps.Keys(counters)) {
 		fmt.Fprintf(text, "\t%s\n", group)
 		for _, name := range slices.Sorted(maps.Keys(counters[group])) {

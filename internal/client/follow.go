@@ -27,6 +27,9 @@ func (s *Session) Follow(ctx context.Context, id job.ID, progress func(job.Repor
 		if err != nil {
 			return report, err
 		}
+		// A replica that ends before its twin would otherwise seem to set the job back.
+		shown := &status.Report.Progress
+		shown.Map, shown.Reduce = max(shown.Map, report.Progress.Map), max(shown.Reduce, report.Progress.Reduce)
 		report = status.Report
 		progress(report)
 		switch {

@@ -14,6 +14,14 @@ func (c *Counters) Add(group, name string, amount int64) {
 	(*c)[group][name] += amount
 }
 
+// Len is the number of counters in all groups.
+func (c *Counters) Len() (n int) {
+	for _, names := range *c {
+		n += len(names)
+	}
+	return n
+}
+
 // Merge adds all of other.
 func (c *Counters) Merge(other Counters) {
 	for group, names := range other {

@@ -10,8 +10,9 @@ import (
 
 // Limits on the shape of one job.
 const (
-	MaxMaps    = 200_000
-	MaxReduces = 20_000
+	MaxMaps     = 200_000
+	MaxReduces  = 20_000
+	MaxCounters = 10_000
 )
 
 // ID names a job the way Hadoop does, which is the only form that tools such as mrjob recognise.

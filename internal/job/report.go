@@ -32,6 +32,7 @@ type Report struct {
 	Seconds    float64        `json:"seconds"`
 	Cost       Cost           `json:"cost"`
 	Tasks      TaskCounts     `json:"tasks"`
+	Progress   Progress       `json:"progress"`
 	RunsBySite map[string]int `json:"runs_by_site"`
 	Outvoted   []string       `json:"outvoted"`
 	Migrations int            `json:"migrations"`
@@ -56,6 +57,23 @@ type TaskCounts struct {
 	Runs        int `json:"runs"`
 	MapsDone    int `json:"maps_done"`
 	ReducesDone int `json:"reduces_done"`
+}
+
+// Progress is how far each phase has come. In a report it is a fraction, and a task's own word counts toward it.
+type Progress struct {
+	Map    float64 `json:"map"`
+	Reduce float64 `json:"reduce"`
+}
+
+// Estimate sets a report's progress from its finished tasks, and from so many tasks' worth of running ones.
+func (r *Report) Estimate(underway Progress) {
+	fraction := func(done, total int, underway float64) float64 {
+		if done == total {
+			return 1
+		}
+		return min((float64(done)+max(0, underway))/float64(total), 0.99)
+	}
+	r.Progress = Progress{fraction(r.Tasks.MapsDone, r.Tasks.Maps, underway.Map), fraction(r.Tasks.ReducesDone, r.Tasks.Reduces, underway.Reduce)}
 }
 
 // Problem says why a job did not succeed.
@@ -86,6 +104,7 @@ func (r *Report) Add(other Report) {
 		Maps: r.Tasks.Maps + other.Tasks.Maps, Reduces: r.Tasks.Reduces + other.Tasks.Reduces, Runs: r.Tasks.Runs + other.Tasks.Runs,
 		MapsDone: r.Tasks.MapsDone + other.Tasks.MapsDone, ReducesDone: r.Tasks.ReducesDone + other.Tasks.ReducesDone,
 	}
+	r.Estimate(Progress{})
 	for site, runs := range other.RunsBySite {
 		r.RunsBySite[site] += runs
 	}

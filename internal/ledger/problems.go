@@ -18,6 +18,13 @@ func failed(agent *Agent, a *verdict.Attestation) *Stop {
 	}}
 }
 
+func tooManyCounters() *Stop {
+	return &Stop{job.Failed, job.Problem{
+		Message: fmt.Sprintf("the job's tasks name more than %d counters", job.MaxCounters),
+		Advice:  "Keep data out of counters' names, and write it to the output instead.",
+	}}
+}
+
 // nondeterministic and unverified are about one task, or about the whole job if that is nil.
 func (j *Job) nondeterministic(task *job.Task) *Stop {
 	verify := j.Header.Verify

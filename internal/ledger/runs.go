@@ -111,6 +111,8 @@ func (u *update) accept(r *Replica, agent *Agent, a *verdict.Attestation) {
 	r.Stats.Merge(a.Stats)
 	if a.Failure != nil {
 		r.Stop = failed(agent, a)
+	} else if r.Counters.Len()+r.Stats.Len() > job.MaxCounters {
+		r.Stop = tooManyCounters()
 	}
 }
 

@@ -69,6 +69,7 @@ func (j *Job) describe(now time.Time) job.Report {
 	}
 	lead := slices.MaxFunc(j.Replicas, func(a, b *Replica) int { return j.advance(a) - j.advance(b) })
 	report.Tasks.MapsDone, report.Tasks.ReducesDone = lead.Held[job.Map], lead.Held[job.Reduce]
+	report.Estimate(job.Progress{})
 	if j.agrees(lead) {
 		report.Counters.Merge(lead.Counters)
 		report.Stats.Merge(lead.Stats)

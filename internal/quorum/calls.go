@@ -45,6 +45,13 @@ type jobQuery struct {
 	Watch   bool   `json:"watch,omitempty"`
 }
 
+// heartbeat asks for an agent's board once the ledger is past a version.
+type heartbeat struct {
+	After    uint64                  `json:"after"`
+	Underway map[job.ID]job.Progress `json:"underway,omitempty"`
+	at       time.Time
+}
+
 // Overview is the cluster at a glance.
 type Overview struct {
 	Agents []ledger.Agent `json:"agents"`
@@ -56,7 +63,7 @@ type Overview struct {
 
 const (
 	proposeCall  call[ledger.Command, uint64]    = "propose"
-	boardCall    call[uint64, ledger.Board]      = "board"
+	boardCall    call[heartbeat, ledger.Board]   = "board"
 	overviewCall call[struct{}, Overview]        = "overview"
 	statusCall   call[jobQuery, ledger.Status]   = "status"
 	briefCall    call[jobQuery, ledger.Brief]    = "brief"
@@ -116,16 +123,16 @@ func (v *Voter) propose(_ context.Context, from trust.Member, command ledger.Com
 		return 0, err
 	}
 	if command.By = from.Agent; command.Join != nil {
-		v.hear(from.Agent)
+		v.hear(from.Agent, heartbeat{})
 	}
 	return v.apply(command)
 }
 
-func (v *Voter) board(ctx context.Context, from trust.Member, after uint64) (board ledger.Board, err error) {
-	v.hear(from.Agent)
+func (v *Voter) board(ctx context.Context, from trust.Member, beat heartbeat) (board ledger.Board, err error) {
+	v.hear(from.Agent, beat)
 	ctx, cancel := context.WithTimeout(ctx, boardWait)
 	defer cancel()
-	v.machine.await(ctx, func(state *ledger.State) bool { return state.Version > after })
+	v.machine.await(ctx, func(state *ledger.State) bool { return state.Version > beat.After })
 	v.machine.read(func(state *ledger.State) { board = state.Board(from.Agent) })
 	return board, nil
 }
@@ -137,5 +144,6 @@ func (v *Voter) status(ctx context.Context, _ trust.Member, q jobQuery) (status 
 		status, err = state.Status(q.Job, time.Now())
 		return !q.Watch || !status.Pending()
 	})
+	status.Report.Estimate(v.underway(q.Job))
 	return status, err
 }

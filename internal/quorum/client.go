@@ -35,8 +35,9 @@ func (c *Client) Propose(ctx context.Context, command ledger.Command) (uint64, e
 }
 
 // Board returns the calling agent's board once the ledger is past a version, or after a second.
-func (c *Client) Board(ctx context.Context, after uint64) (ledger.Board, error) {
-	return boardCall.ask(ctx, c, after)
+// It tells the leader how far the agent's running tasks have come.
+func (c *Client) Board(ctx context.Context, after uint64, underway map[job.ID]job.Progress) (ledger.Board, error) {
+	return boardCall.ask(ctx, c, heartbeat{After: after, Underway: underway})
 }
 
 // Overview describes the cluster.

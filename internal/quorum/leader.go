@@ -8,6 +8,7 @@ import (
 
 	"github.com/hashicorp/raft"
 
+	"godwit/internal/job"
 	"godwit/internal/ledger"
 )
 
@@ -30,7 +31,7 @@ func (v *Voter) keepTime(ctx context.Context) {
 			v.setHeard(nil)
 			// The barrier applies all that earlier leaders committed, so that no answer is from the past.
 			if leads && v.raft.Barrier(0).Error() == nil {
-				v.setHeard(map[string]time.Time{})
+				v.setHeard(map[string]heartbeat{})
 			}
 		case <-ticker.C:
 			if v.serving() {
@@ -41,7 +42,7 @@ func (v *Voter) keepTime(ctx context.Context) {
 	}
 }
 
-func (v *Voter) setHeard(heard map[string]time.Time) {
+func (v *Voter) setHeard(heard map[string]heartbeat) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	v.heard = heard
@@ -53,12 +54,23 @@ func (v *Voter) serving() bool {
 	return v.heard != nil && v.Leads()
 }
 
-func (v *Voter) hear(agent string) {
+func (v *Voter) hear(agent string, beat heartbeat) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	if v.heard != nil {
-		v.heard[agent] = time.Now()
+	if beat.at = time.Now(); v.heard != nil {
+		v.heard[agent] = beat
 	}
+}
+
+func (v *Voter) underway(id job.ID) (sum job.Progress) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	for _, beat := range v.heard {
+		if time.Since(beat.at) < silence {
+			sum.Map, sum.Reduce = sum.Map+beat.Underway[id].Map, sum.Reduce+beat.Underway[id].Reduce
+		}
+	}
+	return sum
 }
 
 // silent reports whether an agent has gone quiet. Its time runs from when this leader first missed it.
@@ -66,9 +78,9 @@ func (v *Voter) silent(agent string) bool {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if _, known := v.heard[agent]; !known {
-		v.heard[agent] = time.Now()
+		v.heard[agent] = heartbeat{at: time.Now()}
 	}
-	return time.Since(v.heard[agent]) > silence
+	return time.Since(v.heard[agent].at) > silence
 }
 
 func (v *Voter) tick() {

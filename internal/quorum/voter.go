@@ -42,8 +42,8 @@ type Voter struct {
 	stopped chan struct{}
 
 	mu sync.Mutex
-	// heard is when each agent last asked for its board. It is nil unless this voter leads and has caught up.
-	heard map[string]time.Time
+	// heard has each agent's last request for its board. It is nil unless this voter leads and has caught up.
+	heard map[string]heartbeat
 }
 
 // StartVoter opens the log in config.Dir and takes part in the group.

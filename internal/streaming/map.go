@@ -10,7 +10,11 @@ import (
 
 // readSplit is a map's feed.
 func (t *task) readSplit(sink input.Sink) error {
-	for _, span := range t.run.Spec.Layout.Splits[t.run.Task.Number].Ranges {
+	spans := t.run.Spec.Layout.Splits[t.run.Task.Number].Ranges
+	for _, span := range spans {
+		t.toRead += span.Length
+	}
+	for _, span := range spans {
 		if err := t.readRange(span, sink); err != nil {
 			return err
 		}
@@ -22,7 +26,7 @@ func (t *task) readRange(span job.Range, sink input.Sink) error {
 	file := &t.run.Spec.Layout.Inputs[span.Input]
 	r := store.OpenFile(t.ctx, t.engine.store, t.run, file)
 	defer r.Close()
-	records, err := t.plan.reader.Read(codec.NewSource(t.ctx, r, file), file.Path, span, sink)
+	records, err := t.plan.reader.Read(codec.NewSource(t.ctx, metered{r, t}, file), file.Path, span, sink)
 	*t.counter("Map input records") += records
 	return err
 }

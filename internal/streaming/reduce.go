@@ -33,7 +33,7 @@ var emptyBlob = job.BlobOf(nil)
 func (t *task) mergeSegments(sink input.Sink) error {
 	var sources []segment.Source
 	for i, piece := range t.run.Segments {
-		if piece.Blob != emptyBlob {
+		if t.toRead += piece.Size; piece.Blob != emptyBlob {
 			sources = append(sources, func() (io.ReadCloser, error) { return t.openSegment(i) })
 		}
 	}
@@ -76,7 +76,7 @@ func (t *task) openSegment(i int) (io.ReadCloser, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &segmentReader{file, t.ctx, i, piece.Check(io.NewSectionReader(file, piece.Offset, piece.Size))}, nil
+	return &segmentReader{file, t.ctx, i, piece.Check(io.NewSectionReader(metered{file, t}, piece.Offset, piece.Size))}, nil
 }
 
 type segmentReader struct {

@@ -8,6 +8,7 @@ import (
 
 	"godwit/internal/job"
 	"godwit/internal/segment"
+	"godwit/internal/store"
 	"godwit/internal/streaming/pipe"
 	"godwit/internal/streaming/shipped"
 )
@@ -21,6 +22,8 @@ type task struct {
 	reports *pipe.Reports
 	// records has Hadoop's built-in counters, by name.
 	records map[string]*int64
+	// read and toRead are bytes of input.
+	read, toRead int64
 	// folder and env are made for the task's first command.
 	folder string
 	env    []string
@@ -71,6 +74,21 @@ func (t *task) counted(name string, next segment.Emit) segment.Emit {
 		*total += int64(count)
 		return next(key, value, count)
 	}
+}
+
+// metered reports a task's progress as it reads.
+type metered struct {
+	store.Reader
+	task *task
+}
+
+func (m metered) ReadAt(p []byte, offset int64) (int, error) {
+	n, err := m.Reader.ReadAt(p, offset)
+	if t := m.task; t.run.Progress != nil && t.toRead > 0 {
+		t.read += int64(n)
+		t.run.Progress(float64(t.read) / float64(t.toRead))
+	}
+	return n, err
 }
 
 // surroundings are the working directory and the environment that the task's commands share.

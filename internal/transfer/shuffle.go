@@ -3,6 +3,7 @@ package transfer
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"io"
 	"path"
 	"slices"
@@ -23,7 +24,7 @@ type Shuffle struct {
 	folder string
 }
 
-// Shuffle gathers one partition of every map, given the maps' verdicts. Close the result, even after an error.
+// Shuffle gathers one partition of every map, given the maps' verdicts.
 func (d *Depot) Shuffle(ctx context.Context, header *job.Header, partition int, maps []job.Roots, where ledger.Whereabouts) (*Shuffle, error) {
 	s := &Shuffle{
 		Segments: make([]job.Piece, len(maps)), Sources: map[int]ledger.Holder{},
@@ -45,7 +46,10 @@ func (d *Depot) Shuffle(ctx context.Context, header *job.Header, partition int, 
 		},
 		newSink: func() sink { return &segmentSink{Shuffle: s, key: path.Join(s.folder, rand.Text())} },
 	}
-	return s, g.run(ctx, remote)
+	if err := g.run(ctx, remote); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
 }
 
 // find looks for a holder's output in this site's store, which some sites share among their agents.

@@ -66,4 +66,6 @@ func (a *Authority) Admit(credential Credential) (Member, error) {
 }
 
 // Job returns the header of a job that the operator signed.
-func (a *Authority) Job(signed Signed[job.Header]) (job.Header, error) { return signed.Open(a.operator) }
+func (a *Authority) Job(signed Signed[job.Header]) (job.Header, error) {
+	return signed.Open(a.operator)
+}

@@ -3,6 +3,7 @@ package storetest
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"io/fs"
 	"strings"
@@ -78,7 +79,7 @@ func Volume(t *testing.T, v store.Volume, root string) {
 		got := make([]byte, 1000)
 		n, err := r.ReadAt(got, int64(offset))
 		require.Equal(t, data[min(offset, len(data)):min(offset+1000, len(data))], got[:n])
-		require.Equal(t, n < len(got), err == io.EOF, err)
+		require.Equal(t, n < len(got), errors.Is(err, io.EOF), err)
 	}
 	require.NoError(t, r.Close())
 
