@@ -17,7 +17,7 @@ var rows = [][]string{
 	{"migrate", "hadoopctl", "internal/streaming", "internal/quorum", "internal/transfer"},
 	{"predict", "gossip", "internal/ledger", "internal/store", "internal/cloud", "internal/segment"},
 	{"internal/verdict"},
-	{"internal/trust", "internal/config", "internal/record", "internal/catalog"},
+	{"internal/trust", "internal/config", "internal/record", "internal/catalog", "internal/conf", "internal/codec"},
 	{"internal/job", "internal/money", "internal/seeded"},
 }
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 
 	"godwit/hadoopctl"
@@ -28,9 +27,7 @@ type site struct {
 
 func (a *agent) openSite() error {
 	scratch, settings := a.disk.Path("scratch"), a.boot.Site
-	if err := errors.Join(os.RemoveAll(scratch), os.MkdirAll(filepath.Join(scratch, "java"), 0o700)); err != nil {
-		return err
-	}
+	store.RemoveScratch(scratch)
 	a.store = store.Dir(a.disk.Path("store"))
 	a.engines = map[job.Runtime]job.Engine{job.Streaming: streaming.NewEngine(a.store, scratch)}
 	if settings.HadoopHome == "" {

@@ -160,6 +160,17 @@ func TestProgressCountsRunningTasks(t *testing.T) {
 	})
 }
 
+func TestSideEffectFilesJoinTheOutput(t *testing.T) {
+	w := newWorld(t)
+	w.wordCount(`echo "map $mapreduce_task_partition" > "${mapreduce_task_output_dir#file:}/note-$mapreduce_task_partition"`, "", "")
+	w.godwit("run", "job.toml").exits(0)
+	w.requireCounts("out")
+	require.Equal(t, "map 3\n", w.read("out/note-3"))
+	w.wordCount(`touch "${mapreduce_task_output_dir#file:}/note"`, "", "")
+	w.godwit("run", "job.toml", "--output", "clash").exits(1, "two tasks wrote note")
+	require.False(t, w.exists("clash"))
+}
+
 func TestAJobFileCanCapItsSplits(t *testing.T) {
 	w := newWorld(t)
 	w.wordCount("", "", "[properties]\n\"mapreduce.input.fileinputformat.split.maxsize\" = 4000")

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -24,7 +23,7 @@ import (
 // quickJVMs halves the time that a JVM takes over a small job.
 const quickJVMs = "JAVA_TOOL_OPTIONS=-XX:TieredStopAtLevel=1"
 
-// newJavaWorld is not parallel, because JVMs need the processors.
+// newJavaWorld is not parallel, because JVMs need the processors. Its tests have Hadoop or Java in their names, which CI picks them by.
 func newJavaWorld(t *testing.T) *world {
 	home := os.Getenv("HADOOP_HOME")
 	if home == "" {
@@ -100,17 +99,48 @@ type driverReport struct {
 	Jobs []job.Report
 }
 
-func TestAJarOnTheThrowAwayCluster(t *testing.T) {
+func TestAJavaJobOnTheThrowAwayCluster(t *testing.T) {
 	w := newJavaWorld(t)
 	w.wordCount("", "", "")
-	w.write("job.toml", fmt.Sprintf("[jar]\npath = %q\nargs = [\"wordcount\", \"in\", \"out\"]\n[properties]\nmapreduce.job.reduces = 2\n", examplesJar(t)))
+	w.write("job.toml", fmt.Sprintf("[jar]\npath = %q\nargs = [\"wordcount\", \"in\", \"out\"]\n[properties]\nmapreduce.job.reduces = 2\nodd = \"<&>\"\n", examplesJar(t)))
 	var report driverReport
 	w.godwit("run", "job.toml", "--json").exits(0).decode(&report)
 	require.Equal(t, job.TaskCounts{Maps: maps, Reduces: reduces, Runs: 2 * tasks, MapsDone: maps, ReducesDone: reduces}, report.Tasks)
 	w.requireCounts("out")
-	require.Contains(t, w.godwit("jar", examplesJar(t), "wordcount", "in", "out").exits(1).stderr.String(), "already exists")
+	require.Contains(t, w.godwit("jar", examplesJar(t), "wordcount", "in", "out").exits(255).stderr.String(), "already exists")
 	w.godwit("jar", examplesJar(t), "wordcount").exits(2, "Usage: wordcount")
 	require.Empty(t, w.glob("tmp/godwit*"))
+}
+
+// probeJar compiles hadoopctl's job that does what each line of the file "orders" says.
+func (w *world) probeJar() string {
+	source, err := filepath.Abs("../hadoopctl/testdata/jobs/Probe.java")
+	require.NoError(w, err)
+	compile := exec.Command("sh", "-ec", `javac -nowarn -proc:none -cp "$("$HADOOP_HOME/bin/hadoop" classpath)" -d classes "$0"; jar cf probe.jar -C classes .`, source)
+	compile.Dir, compile.Env = w.dir, w.env
+	output, err := compile.CombinedOutput()
+	require.NoError(w, err, "%s", output)
+	return w.path("probe.jar")
+}
+
+func TestWhatAJavaTaskWritesElsewhereIsVerifiedAndPublished(t *testing.T) {
+	w := newJavaWorld(t)
+	w.up(clouds("ab"))
+	jar := w.probeJar()
+	w.write("orders", "write elsewhere/note\nwrite out/sub/note\n")
+	w.godwit("jar", jar, "Probe").exits(0)
+	require.Equal(t, "asideaside", w.read("elsewhere/note")+w.read("out/sub/note"))
+	w.godwit("verify", "out").exits(0)
+	w.write("elsewhere/note", "other")
+	w.godwit("verify", "out").exits(1)
+
+	require.NoError(t, os.RemoveAll(w.path("out")))
+	w.write("orders", "fly\n")
+	w.godwit("jar", jar, "Probe").exits(1, "| java.lang.IllegalArgumentException: cannot fly")
+	w.write("orders", "pid\n")
+	w.godwit("jar", jar, "Probe").exits(13, "records that differ")
+	w.godwit("jar", jar, "Probe", "-Dmapreduce.job.outputformat.class=Probe$OwnDatabase").exits(1, "DBOutputFormat")
+	w.requireNoOutput()
 }
 
 func TestStreamingWithAJavaClass(t *testing.T) {
@@ -123,13 +153,24 @@ func TestStreamingWithAJavaClass(t *testing.T) {
 	require.Equal(t, "a\t1\nb\t2\n", w.read("out/part-00000"))
 }
 
+// closedPort stands for a daemon that is down. It is bound, so that nothing else can take it, but does not listen.
+func closedPort(t *testing.T) string {
+	socket, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = syscall.Close(socket) })
+	require.NoError(t, syscall.Bind(socket, &syscall.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}}))
+	bound, err := syscall.Getsockname(socket)
+	require.NoError(t, err)
+	return fmt.Sprint("127.0.0.1:", bound.(*syscall.SockaddrInet4).Port)
+}
+
+func configuration(name, value string) string {
+	return "<configuration><property><name>" + name + "</name><value>" + value + "</value></property></configuration>"
+}
+
 func TestAMistakeInAHadoopSiteNamesItsFix(t *testing.T) {
 	w := newJavaWorld(t)
-	// A port that was free a moment ago stands for a daemon that is down.
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	require.NoError(t, listener.Close())
-	w.write("down/core-site.xml", "<configuration><property><name>fs.defaultFS</name><value>hdfs://"+listener.Addr().String()+"</value></property></configuration>")
+	w.write("down/core-site.xml", configuration("fs.defaultFS", "hdfs://"+closedPort(t)))
 	w.write("local/core-site.xml", "<configuration/>")
 	up := func(home, conf string) *command {
 		w.write("cluster.toml", "name = \"test\"\n"+site("a", "a", fmt.Sprintf("engine = \"hadoop\"\nhadoop_home = %q\nhadoop_conf = %q", home, conf)))
@@ -142,6 +183,17 @@ func TestAMistakeInAHadoopSiteNamesItsFix(t *testing.T) {
 	up(home, "down").exits(2, "start HDFS")
 	w.env = append(w.env, "JAVA_HOME="+w.path("nowhere"))
 	up(home, "down").exits(2, "where Java is installed")
+}
+
+func TestHadoopsDeadResourceManagerIsNamed(t *testing.T) {
+	w := newJavaWorld(t)
+	a := w.hadoopCluster("GODWIT_TEST_HADOOP_CONF")
+	require.NoError(t, os.CopyFS(w.path("conf"), os.DirFS(a.conf)))
+	w.write("conf/yarn-site.xml", configuration("yarn.resourcemanager.address", closedPort(t)))
+	a.conf = w.path("conf")
+	w.up(a.site("a"))
+	w.wordCount("", "", "")
+	w.godwit("run", "job.toml", "--faults", "0").exits(12, "ResourceManager", "yarn.resourcemanager.address")
 }
 
 // The subtests share two real clusters and a small embedded site, whose agents take a while to start.
@@ -187,6 +239,16 @@ func TestHadoopSites(t *testing.T) {
 		w.godwit("verify", "grep").exits(0)
 		w.hadoop("jar", examplesJar(t), "grep", "-Dmapreduce.framework.name=local", a.folder+"/in", "file://"+w.path("plain"), "word1.")
 		require.ElementsMatch(t, slices.Collect(strings.Lines(w.read("plain/part-r-00000"))), slices.Collect(strings.Lines(w.read("grep/part-r-00000"))))
+	})
+
+	run("a job file's properties leave the rest of the configuration", func(t *testing.T) {
+		_, onDefaultFS := hdfs.Split(a.folder)
+		w.write("jar.toml", fmt.Sprintf("[jar]\npath = %q\nargs = [\"secondarysort\", %q, %q]\n[properties]\nmapreduce.job.reduces = 2\n",
+			examplesJar(t), onDefaultFS+"/pairs", onDefaultFS+"/pairs-sorted"))
+		a.put("pairs", "1 9\n2 5\n1 -3\n")
+		w.godwit("run", "jar.toml").exits(0)
+		a.get("pairs-sorted")
+		require.Contains(t, w.read("pairs-sorted/part-r-00001"), "1\t-3\n1\t9\n")
 	})
 
 	run("terasort passes teravalidate", func(t *testing.T) {

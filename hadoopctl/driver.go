@@ -1,8 +1,6 @@
 package hadoopctl
 
 import (
-	"archive/zip"
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +12,7 @@ import (
 	"time"
 
 	"godwit/internal/job"
+	"godwit/internal/store"
 )
 
 // driverGrace is how long a driver may take to exit after SIGTERM.
@@ -25,7 +24,9 @@ type Driver struct {
 	// Dir is its working directory, or empty for this process's.
 	Dir string
 	// Args are those of "hadoop jar".
-	Args           []string
+	Args []string
+	// Properties are laid over the installation's configuration. The driver's own settings still win.
+	Properties     map[string]string
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 	// Submit runs one job, and may be called for several at once. It returns when verified output is in place,
@@ -58,7 +59,7 @@ func RunDriver(ctx context.Context, d Driver) (exitCode int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	defer removeAll(folder)
+	defer store.RemoveScratch(folder)
 	folder = absolute(folder)
 	command, err := d.command(ctx, folder)
 	if err != nil {
@@ -102,42 +103,12 @@ func (d *Driver) command(ctx context.Context, folder string) (*exec.Cmd, error) 
 	command.Cancel = func() error { return command.Process.Signal(syscall.SIGTERM) }
 	command.WaitDelay = driverGrace
 	command.Env = append(d.environment(javaHome), "HADOOP_CONF_DIR="+conf, "HADOOP_ENV_PROCESSED=", "GODWIT_BRIDGE_STAGE="+filepath.Join(folder, "stage"))
+	if options := kerberosOptions(); options != nil {
+		command.Env = append(command.Env, "HADOOP_CLIENT_OPTS="+options[0]+" "+os.Getenv("HADOOP_CLIENT_OPTS"))
+	}
 	if d.Keytab != "" {
 		// Hadoop logs in with these when it finds no ticket cache.
 		command.Env = append(command.Env, "KRB5PRINCIPAL="+d.Principal, "KRB5KEYTAB="+absolute(d.Keytab))
 	}
 	return command, nil
-}
-
-// writeConf makes a configuration folder that links to the real one's files and also holds the bridge. Hadoop's scripts
-// put that folder on the class path before Hadoop's jars, so the bridge is the first provider that a driver asks.
-func (d *Driver) writeConf(conf string) error {
-	classes, err := zip.NewReader(bytes.NewReader(bridgeJar), int64(len(bridgeJar)))
-	if err != nil {
-		return err
-	}
-	if err := os.CopyFS(conf, classes); err != nil {
-		return err
-	}
-	services := filepath.Join(conf, "META-INF", "services")
-	providers := filepath.Join(services, "org.apache.hadoop.mapreduce.protocol.ClientProtocolProvider")
-	// The real hadoop-env.sh may itself set HADOOP_CONF_DIR. HADOOP_USER_CLASSPATH_FIRST puts HADOOP_CLASSPATH before that
-	// folder, so it leads there too, under a spelling that the scripts do not drop as a repeat.
-	settings := shellQuote(filepath.Join(d.ConfDir(), "hadoop-env.sh"))
-	script := fmt.Sprintf(`if [ -f %s ]; then . %[1]s; fi
-export HADOOP_CONF_DIR=%s
-export HADOOP_CLASSPATH="$HADOOP_CONF_DIR/.${HADOOP_CLASSPATH:+:$HADOOP_CLASSPATH}"
-`, settings, shellQuote(conf))
-	entries, err := os.ReadDir(d.ConfDir())
-	err = errors.Join(err,
-		os.MkdirAll(services, 0o700),
-		os.WriteFile(providers, []byte(bridgePackage+"Intercept\n"), 0o600),
-		os.WriteFile(filepath.Join(conf, "hadoop-env.sh"), []byte(script), 0o600))
-	for _, entry := range entries {
-		linkErr := os.Symlink(filepath.Join(d.ConfDir(), entry.Name()), filepath.Join(conf, entry.Name()))
-		if !errors.Is(linkErr, os.ErrExist) {
-			err = errors.Join(err, linkErr)
-		}
-	}
-	return err
 }

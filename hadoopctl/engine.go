@@ -108,7 +108,7 @@ func (e *Engine) Run(ctx context.Context, run job.Run) (job.Output, error) {
 		output, err := e.try(ctx, c, want, a)
 		switch {
 		case err == nil:
-			return h.compress(e.config.Store, a.prefix+"compressed", output)
+			return h.compress(e.config.Store, a.run.Task, a.prefix+"compressed", output)
 		case ctx.Err() != nil:
 			return job.Output{}, context.Cause(ctx)
 		case errors.Is(err, errLost) && isOutOfMemory(err):

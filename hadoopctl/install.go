@@ -86,6 +86,14 @@ func (i Install) environment(javaHome string) []string {
 	return append(os.Environ(), "JAVA_HOME="+javaHome, "HADOOP_HOME="+absolute(i.Home), "HADOOP_CONF_DIR="+i.ConfDir())
 }
 
+// kerberosOptions makes a JVM read the same krb5.conf as every other Kerberos client, since Java ignores KRB5_CONFIG.
+func kerberosOptions() []string {
+	if file := os.Getenv("KRB5_CONFIG"); file != "" {
+		return []string{"-Djava.security.krb5.conf=" + absolute(file)}
+	}
+	return nil
+}
+
 // toolchain is what it takes to start a JVM with Hadoop's classes.
 type toolchain struct {
 	java      string

@@ -38,7 +38,7 @@ func startMaster(ctx context.Context, config EngineConfig, local processes) (*ma
 	j, err := startJVM(ctx, local.gate, func(ctx context.Context, ticket string) error {
 		return process{
 			scratch: local.scratch, tools: local.tools, class: "Master", grace: masterGrace,
-			options: func(string) []string { return helperJVMOptions("256m") },
+			options: func(string) []string { return append(helperJVMOptions("256m"), kerberosOptions()...) },
 			env:     func(string) []string { return append(local.gate.environment(), ticketVariable(ticket)) },
 		}.run(ctx)
 	})

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"godwit/internal/codec"
 	"godwit/internal/job"
 )
 
@@ -29,7 +30,7 @@ type plan struct {
 	// timeout is how long a task may show no progress.
 	timeout time.Duration
 	// codec is nil unless the engine compresses the output in the worker's place.
-	codec *codec
+	codec *codec.Codec
 	// briefing tells a new worker about the job.
 	briefing *message
 }

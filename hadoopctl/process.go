@@ -1,7 +1,6 @@
 package hadoopctl
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -13,7 +12,9 @@ import (
 	"syscall"
 	"time"
 
+	"godwit/internal/conf"
 	"godwit/internal/job"
+	"godwit/internal/store"
 )
 
 // A JVM exits when the agent's connection closes, even if the agent was killed. This shell then ends what the JVM started.
@@ -42,7 +43,7 @@ func (p process) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defer removeAll(folder)
+	defer store.RemoveScratch(folder)
 	log, err := os.Create(filepath.Join(folder, "jvm.log"))
 	if err != nil {
 		return err
@@ -94,17 +95,6 @@ func newJVMFolder(scratch string) (string, error) {
 		os.WriteFile(filepath.Join(folder, "bridge.jar"), bridgeJar, 0o600))
 }
 
-// removeAll also removes the read-only folders that archives and tasks may leave.
-func removeAll(folder string) {
-	_ = filepath.WalkDir(folder, func(path string, entry os.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	_ = os.RemoveAll(folder)
-}
-
 func tail(file *os.File) string {
 	size, _ := file.Seek(0, io.SeekEnd)
 	text, _ := io.ReadAll(io.NewSectionReader(file, max(0, size-logTail), logTail))
@@ -125,21 +115,9 @@ func (p processes) launch(ctx context.Context, ticket string, want request, _ fu
 			return append(slices.Clone(want.shape.options), "-Djava.io.tmpdir="+filepath.Join(folder, "tmp"))
 		},
 		env: func(folder string) []string {
-			return slices.Concat(expand(want.shape.env, filepath.Join(folder, "work")), p.gate.environment(), []string{ticketVariable(ticket)})
+			return slices.Concat(conf.ExpandEnv(want.shape.env, filepath.Join(folder, "work")), p.gate.environment(), []string{ticketVariable(ticket)})
 		},
 	}.run(ctx)
-}
-
-// expand does to a worker's variables what a container's shell would.
-func expand(env []string, workingDirectory string) []string {
-	set := map[string]string{"PWD": workingDirectory}
-	var expanded []string
-	for _, pair := range env {
-		name, value, _ := strings.Cut(pair, "=")
-		set[name] = os.Expand(value, func(other string) string { return cmp.Or(set[other], os.Getenv(other)) })
-		expanded = append(expanded, name+"="+set[name])
-	}
-	return expanded
 }
 
 func (processes) locate(context.Context, *job.File, int64) []string { return nil }

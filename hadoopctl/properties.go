@@ -1,47 +1,27 @@
 package hadoopctl
 
 import (
-	"regexp"
-	"strconv"
 	"strings"
+
+	"godwit/internal/conf"
 )
 
-// properties are a job's, of which the engine reads the few that shape a worker.
+// properties are a job's, of which the engine reads the few that shape a worker. A bad value is left for Hadoop to refuse.
 type properties map[string]string
 
-var reference = regexp.MustCompile(`\$\{[^${} ]+\}`)
-
-// deepestReference is Hadoop's own limit.
-const deepestReference = 20
-
-// text is the value of the first name that has one, with references to other properties expanded.
+// text is the value of the first name that has one.
 func (p properties) text(names ...string) string {
 	for _, name := range names {
-		value := p[name]
-		for range deepestReference {
-			value = reference.ReplaceAllStringFunc(value, func(found string) string {
-				if inner, known := p[found[2:len(found)-1]]; known && !strings.Contains(inner, found) {
-					return inner
-				}
-				return found
-			})
-		}
-		if value = strings.TrimSpace(value); value != "" {
+		if value := strings.TrimSpace(conf.New(p).String(name, "")); value != "" {
 			return value
 		}
 	}
 	return ""
 }
 
-func (p properties) number(name string, fallback int) int {
-	number, err := strconv.Atoi(p.text(name))
-	if err != nil {
-		return fallback
-	}
-	return number
-}
+func (p properties) number(name string, fallback int) int { return conf.New(p).Int(name, fallback) }
 
-func (p properties) isTrue(name string) bool { return strings.EqualFold(p.text(name), "true") }
+func (p properties) isTrue(name string) bool { return conf.New(p).Bool(name, false) }
 
 // list splits a value at commas.
 func (p properties) list(name string) []string {

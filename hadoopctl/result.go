@@ -1,7 +1,6 @@
 package hadoopctl
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -41,7 +40,7 @@ func (a *attempt) output(result *message) (job.Output, error) {
 	for i := range files {
 		files[i].Name = strings.TrimPrefix(plainPath(files[i].Name), a.plan.output+"/")
 	}
-	slices.SortFunc(files, func(a, b job.Piece) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortFunc(files, job.Piece.Compare)
 
 	output := job.Output{Pieces: append(segments, files...)}
 	for _, counter := range result.all("counter") {

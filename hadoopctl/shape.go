@@ -2,13 +2,13 @@ package hadoopctl
 
 import (
 	"fmt"
-	"maps"
 	"math"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"godwit/internal/conf"
 	"godwit/internal/job"
 )
 
@@ -32,8 +32,6 @@ var (
 	// A word of a command line, which may have quoted parts.
 	shellWord = regexp.MustCompile(`(?:[^\s"']+|"[^"]*"|'[^']*')+`)
 	quoted    = regexp.MustCompile(`"([^"]*)"|'([^']*)'`)
-	// The start of NAME=value in a list. A value may itself hold commas.
-	envStart = regexp.MustCompile(`(?:^|,)\s*[A-Za-z_]\w*=`)
 )
 
 var workerJVMOptions = []string{
@@ -71,7 +69,7 @@ func shapeOf(run *job.Run, hadoopHome string) shape {
 	}
 	s.options = append(s.options, own...)
 	s.env = slices.Concat([]string{"LD_LIBRARY_PATH=$PWD:" + hadoopHome + "/lib/native"}, job.PinnedEnv,
-		jobEnvironment(p, prefix+".env"), []string{"GODWIT_CLOUD=" + run.Cloud, "GODWIT_SITE=" + run.Site})
+		conf.New(p).ContainerEnv(run.Task.Phase.String()), []string{"GODWIT_CLOUD=" + run.Cloud, "GODWIT_SITE=" + run.Site})
 	return s
 }
 
@@ -85,20 +83,4 @@ func heapMB(options []string) float64 {
 		}
 	}
 	return megabytes
-}
-
-// jobEnvironment reads both of Hadoop's forms: a list under the name, and name.VARIABLE.
-func jobEnvironment(p properties, name string) []string {
-	var env []string
-	list := p.text(name, "mapred.child.env")
-	starts := append(envStart.FindAllStringIndex(list, -1), []int{len(list)})
-	for i := range len(starts) - 1 {
-		env = append(env, strings.TrimLeft(list[starts[i][0]:starts[i+1][0]], ", \t\n"))
-	}
-	for _, key := range slices.Sorted(maps.Keys(p)) {
-		if variable, found := strings.CutPrefix(key, name+"."); found {
-			env = append(env, variable+"="+p.text(key))
-		}
-	}
-	return env
 }

@@ -41,6 +41,7 @@ func streamingInputs(t *testing.T) string {
 	files := map[string]string{
 		"text": prose(5, 20_000) + strings.Repeat("long", 40_000) + "\n\xff\xfe\n\n", "fields": fields.String(),
 		"words.sh": "tr ' ' '\\n'; echo reporter:counter:maps,$GODWIT_SITE,1 >&2", "lib/a/b": "from a folder\n",
+		"aside.sh":                           `cat; cd "${mapreduce_task_output_dir#file:}"; mkdir sub; echo "$A $B" >sub/$mapred_task_id; touch .a.crc`,
 		strings.Repeat("deep/", 60) + "file": "far down\n",
 	}
 	for i := range 70 {
@@ -68,6 +69,8 @@ func TestStreamingTasksAgreeWithTheEmbeddedEngine(t *testing.T) {
 	for name, args := range map[string][]string{
 		"combiner and counters": {"-Dmapreduce.task.io.sort.mb=1", "-files", "words.sh", "-input", "text",
 			"-mapper", "sh words.sh", "-combiner", "uniq", "-reducer", "uniq -c", "-numReduceTasks", "2"},
+		"side-effect files and a container's variables": {compress + "=true", "-Dmapreduce.map.env=A=1,2 $TZ", "-Dmapreduce.map.env.B=$A",
+			"-files", "aside.sh", "-input", "text", "-mapper", "sh aside.sh", "-reducer", "sh aside.sh"},
 		"numeric key fields":  byKeyFields(":", "-k2,2nr -k3,3 -k1,1n"),
 		"parts of key fields": byKeyFields("::", "-r -k1.2,2.1n -k2.3,2.2 -k2"),
 		"offsets and gzip":    {compress + "=true", compress + ".codec=org.apache.hadoop.io.compress.GzipCodec", "-input", "text"},

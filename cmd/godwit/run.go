@@ -81,7 +81,7 @@ func driverOf(file config.Job) hadoopctl.Driver {
 	if file.Jar.Main != "" {
 		args = append(args, file.Jar.Main)
 	}
-	return hadoopctl.Driver{Dir: file.Dir, Args: append(args, file.Jar.Args...)}
+	return hadoopctl.Driver{Dir: file.Dir, Args: append(args, file.Jar.Args...), Properties: propertiesOf(file)}
 }
 
 func streamingOptions(file config.Job) streaming.Options {

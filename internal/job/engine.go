@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"strings"
 )
 
 // Engine runs tasks in a site. It reads from the site's store and writes to it, and knows nothing of other sites.
@@ -38,7 +39,7 @@ type Run struct {
 // Output is what a task made.
 type Output struct {
 	// Pieces are a map's segments, by partition, or else the task's output files, by name.
-	// A Java map may write files as well as segments. They follow its segments, and are part of the job's output.
+	// A map may write files as well as segments. They follow its segments, and are part of the job's output.
 	Pieces []Piece
 	// Counters are the user's own. Replicas must agree on them.
 	Counters Counters
@@ -52,6 +53,9 @@ type Piece struct {
 	Key    string `json:"key"`
 	Offset int64  `json:"offset,omitempty"`
 }
+
+// Compare orders pieces by name. Segments have none, so a stable sort leaves them first and in order.
+func (p Piece) Compare(other Piece) int { return strings.Compare(p.Name, other.Name) }
 
 // Part is what replicas must agree on about a piece.
 type Part struct {

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"godwit/internal/streaming/conf"
+	"godwit/internal/conf"
 	"godwit/internal/streaming/input"
 )
 

@@ -14,7 +14,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"godwit/internal/streaming/codec"
+	"godwit/internal/codec"
 )
 
 // corpus makes text whose words follow Zipf's law.

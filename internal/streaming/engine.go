@@ -2,8 +2,6 @@ package streaming
 
 import (
 	"context"
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
@@ -61,7 +59,7 @@ func (e *Engine) Forget(id job.ID) {
 	delete(e.installations, id)
 	e.mutex.Unlock()
 	if installed != nil {
-		removeTree(installed.folder)
+		store.RemoveScratch(installed.folder)
 	}
 }
 
@@ -97,7 +95,7 @@ func (e *Engine) install(ctx context.Context, run *job.Run, parent string) (stri
 		return "", err
 	}
 	if err := shipped.Install(ctx, e.store, run, folder); err != nil {
-		removeTree(folder)
+		store.RemoveScratch(folder)
 		return "", err
 	}
 	return folder, nil
@@ -110,18 +108,4 @@ func makeFolder(parent, prefix string) (string, error) {
 		return "", err
 	}
 	return os.MkdirTemp(parent, prefix)
-}
-
-// removeTree copes with folders that a task made read-only. What it still cannot remove goes with the scratch folder.
-func removeTree(folder string) {
-	if err := os.RemoveAll(folder); !errors.Is(err, fs.ErrPermission) {
-		return
-	}
-	_ = filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	_ = os.RemoveAll(folder)
 }

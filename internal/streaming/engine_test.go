@@ -13,9 +13,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
+	"godwit/internal/codec"
 	"godwit/internal/job"
 	"godwit/internal/job/enginetest"
-	"godwit/internal/streaming/codec"
 )
 
 const oneMap = "-Dmapreduce.job.maps=1"

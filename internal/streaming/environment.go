@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"godwit/internal/conf"
 	"godwit/internal/job"
-	"godwit/internal/streaming/conf"
 	"godwit/internal/streaming/input"
 	"godwit/internal/streaming/text"
 )
@@ -25,7 +25,7 @@ var defaults = map[string]string{
 }
 
 // environment lays each source of variables over the ones before it.
-func environment(run *job.Run, work, temp string) []string {
+func environment(run *job.Run, work, temp, output string) []string {
 	variables := map[string]string{}
 	setAll := func(pairs ...string) {
 		for _, pair := range pairs {
@@ -35,12 +35,10 @@ func environment(run *job.Run, work, temp string) []string {
 		}
 	}
 	setAll(os.Environ()...)
-	setAll(job.PinnedEnv...)
-	setAll("GODWIT_CLOUD="+run.Cloud, "GODWIT_SITE="+run.Site, "PWD="+work)
-
-	properties := taskProperties(run)
+	properties := taskProperties(run, output)
 	c := conf.New(properties)
-	setAll(phaseVariables(c, run.Task.Phase)...)
+	setAll(conf.ExpandEnv(slices.Concat(job.PinnedEnv, c.ContainerEnv(run.Task.Phase.String())), work)...)
+	setAll("GODWIT_CLOUD="+run.Cloud, "GODWIT_SITE="+run.Site, "PWD="+work)
 	limit := c.Int("stream.jobconf.truncate.limit", -1)
 	// Two names can come to the same variable, so the order is fixed.
 	for _, name := range slices.Sorted(maps.Keys(properties)) {
@@ -62,11 +60,6 @@ func environment(run *job.Run, work, temp string) []string {
 	return env
 }
 
-// phaseVariables are the NAME=VALUE pairs that YARN would give the task's container.
-func phaseVariables(c *conf.Conf, phase job.Phase) []string {
-	return strings.Split(c.String("mapreduce."+phase.String()+".env", c.String("mapred.child.env", "")), ",")
-}
-
 func variableRune(r rune) rune {
 	if '0' <= r && r <= '9' || 'A' <= r && r <= 'Z' || 'a' <= r && r <= 'z' {
 		return r
@@ -75,7 +68,7 @@ func variableRune(r rune) rune {
 }
 
 // taskProperties adds what a task sets for itself, which alone also appears under old names. Every replica is attempt 0.
-func taskProperties(run *job.Run) map[string]string {
+func taskProperties(run *job.Run, output string) map[string]string {
 	properties := maps.Clone(defaults)
 	maps.Copy(properties, run.Spec.Settings.Properties)
 	set := func(oldName, value string) { properties[oldName], properties[conf.Current(oldName)] = value, value }
@@ -87,7 +80,7 @@ func taskProperties(run *job.Run) map[string]string {
 	set("mapred.task.id", attempt)
 	set("mapred.task.partition", strconv.Itoa(run.Task.Number))
 	set("mapred.task.is.map", strconv.FormatBool(run.Task.Phase == job.Map))
-	set("mapred.work.output.dir", properties[outputDirProperty]+"/_temporary/0/_temporary/"+attempt)
+	set("mapred.work.output.dir", input.URI(output))
 	if layout := &run.Spec.Layout; run.Task.Phase == job.Map && len(layout.Splits[run.Task.Number].Ranges) > 0 {
 		first := layout.Splits[run.Task.Number].Ranges[0]
 		set("map.input.file", input.URI(layout.Inputs[first.Input].Path))

@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"strings"
 
+	"godwit/internal/conf"
 	"godwit/internal/job"
-	"godwit/internal/streaming/conf"
 	"godwit/internal/streaming/input"
 )
 

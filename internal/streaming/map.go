@@ -1,10 +1,10 @@
 package streaming
 
 import (
+	"godwit/internal/codec"
 	"godwit/internal/job"
 	"godwit/internal/segment"
 	"godwit/internal/store"
-	"godwit/internal/streaming/codec"
 	"godwit/internal/streaming/input"
 )
 

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
+	"godwit/internal/codec"
+	"godwit/internal/conf"
 	"godwit/internal/segment"
-	"godwit/internal/streaming/codec"
-	"godwit/internal/streaming/conf"
 	"godwit/internal/streaming/input"
 	"godwit/internal/streaming/keyfield"
 	"godwit/internal/streaming/pipe"

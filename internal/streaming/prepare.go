@@ -10,10 +10,10 @@ import (
 	"strconv"
 	"strings"
 
+	"godwit/internal/codec"
+	"godwit/internal/conf"
 	"godwit/internal/job"
 	"godwit/internal/store"
-	"godwit/internal/streaming/codec"
-	"godwit/internal/streaming/conf"
 	"godwit/internal/streaming/input"
 	"godwit/internal/streaming/shipped"
 )

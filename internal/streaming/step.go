@@ -6,10 +6,10 @@ import (
 	"net/url"
 	"strconv"
 
+	"godwit/internal/conf"
 	"godwit/internal/job"
 	"godwit/internal/segment"
 	"godwit/internal/streaming/builtin"
-	"godwit/internal/streaming/conf"
 	"godwit/internal/streaming/text"
 )
 

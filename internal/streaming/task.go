@@ -50,6 +50,9 @@ func (t *task) execute() (output job.Output, err error) {
 	default:
 		output.Pieces, err = t.mapAndSort()
 	}
+	if err == nil {
+		output.Pieces, err = t.collect(output.Pieces)
+	}
 	if err != nil {
 		return job.Output{}, err
 	}
@@ -99,13 +102,13 @@ func (t *task) surroundings() (dir string, env []string, err error) {
 	if t.folder, err = makeFolder(t.engine.scratch, "task-"); err != nil {
 		return "", nil, err
 	}
-	work, temp := filepath.Join(t.folder, "work"), filepath.Join(t.folder, "tmp")
-	for _, folder := range []string{work, temp} {
+	work, temp, output := filepath.Join(t.folder, "work"), filepath.Join(t.folder, "tmp"), filepath.Join(t.folder, sideEffects)
+	for _, folder := range []string{work, temp, output} {
 		if err := os.Mkdir(folder, 0o700); err != nil {
 			return "", nil, err
 		}
 	}
-	t.env = environment(t.run, work, temp)
+	t.env = environment(t.run, work, temp, output)
 	return work, t.env, t.linkShipped(work)
 }
 
@@ -127,6 +130,6 @@ func (t *task) linkShipped(work string) (err error) {
 
 func (t *task) close() {
 	if t.folder != "" {
-		removeTree(t.folder)
+		store.RemoveScratch(t.folder)
 	}
 }

@@ -1,13 +1,19 @@
 package godwit.bridge;
 
 import java.io.File;
+import java.io.FileInputStream;
+import java.io.IOException;
 import java.io.OutputStream;
 import java.lang.reflect.Proxy;
+import java.nio.file.Files;
 import java.util.Base64;
+import org.apache.hadoop.fs.ChecksumFileSystem;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.io.IOUtils;
 import org.apache.hadoop.mapred.AMFeedback;
 import org.apache.hadoop.mapred.Counters;
+import org.apache.hadoop.mapred.FileOutputFormat;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapred.JobContext;
 import org.apache.hadoop.mapred.JobContextImpl;
@@ -27,6 +33,9 @@ import org.apache.hadoop.util.ReflectionUtils;
 final class Attempt {
   /** How the plug-ins, which Hadoop constructs, find their task. */
   static volatile Attempt current;
+
+  private static final String STREAMING_ENV = "stream.addenvironment";
+  private static final File SIDE_EFFECTS = new File(Workspace.SCRATCH, "output");
 
   final Message order;
   final Message result = Message.of("done");
@@ -59,8 +68,10 @@ final class Attempt {
     JobContext job = new JobContextImpl(conf, id.getJobID());
     committer.setupJob(job);
     Worker.agent.send(Message.of("alive"));
+    offerSideEffects();
     task.run(conf, umbilical());
     committer.commitJob(job);
+    collectSideEffects();
 
     Site.mustDo(() -> Delivery.deliver(new Path(order.get("files")), id.toString(), order.row("ignore"), result));
     for (Counters.Group group : counters) {
@@ -69,6 +80,28 @@ final class Attempt {
       }
     }
     return result;
+  }
+
+  /** A Streaming command cannot reach the overlay, so it is told of a real folder. Hadoop cuts these pairs at spaces. */
+  private void offerSideEffects() {
+    if (conf.get(STREAMING_ENV) == null || SIDE_EFFECTS.getPath().contains(" ")) return;
+    Site.must(() -> Files.createDirectories(SIDE_EFFECTS.toPath()));
+    String value = "=file:" + SIDE_EFFECTS + " ";
+    conf.set(STREAMING_ENV, "mapreduce_task_output_dir" + value + "mapred_work_output_dir" + value + conf.getRaw(STREAMING_ENV));
+  }
+
+  private void collectSideEffects() throws IOException {
+    File[] left = SIDE_EFFECTS.listFiles();
+    for (File file : left == null ? new File[0] : left) collect(file, FileOutputFormat.getOutputPath(conf));
+  }
+
+  private void collect(File file, Path folder) throws IOException {
+    Path to = new Path(folder, new Path(null, null, file.getName()));
+    if (file.isDirectory()) {
+      for (File child : file.listFiles()) collect(child, to);
+    } else if (!ChecksumFileSystem.isChecksumFile(to)) {
+      IOUtils.copyBytes(new FileInputStream(file), to.getFileSystem(conf).create(to, false), Site.BUFFER, true);
+    }
   }
 
   private Task newTask(TaskAttemptID id) throws Exception {

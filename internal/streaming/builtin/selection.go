@@ -7,9 +7,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"godwit/internal/conf"
 	"godwit/internal/job"
 	"godwit/internal/segment"
-	"godwit/internal/streaming/conf"
 	"godwit/internal/streaming/text"
 )
 

@@ -5,9 +5,9 @@ import (
 	"path"
 	"slices"
 
+	"godwit/internal/conf"
 	"godwit/internal/job"
 	"godwit/internal/store"
-	"godwit/internal/streaming/conf"
 )
 
 const recursiveProperty = "mapreduce.input.fileinputformat.input.dir.recursive"

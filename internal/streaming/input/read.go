@@ -5,10 +5,10 @@ import (
 	"encoding/binary"
 	"math"
 
+	"godwit/internal/codec"
+	"godwit/internal/conf"
 	"godwit/internal/job"
 	"godwit/internal/segment"
-	"godwit/internal/streaming/codec"
-	"godwit/internal/streaming/conf"
 	"godwit/internal/streaming/text"
 )
 

@@ -9,9 +9,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"godwit/internal/codec"
+	"godwit/internal/conf"
 	"godwit/internal/job"
-	"godwit/internal/streaming/codec"
-	"godwit/internal/streaming/conf"
 )
 
 // readInSplits cuts a file at random and returns what its maps would be given, one line to a record.

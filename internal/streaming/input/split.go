@@ -7,10 +7,10 @@ import (
 	"math"
 	"slices"
 
+	"godwit/internal/codec"
+	"godwit/internal/conf"
 	"godwit/internal/job"
 	"godwit/internal/store"
-	"godwit/internal/streaming/codec"
-	"godwit/internal/streaming/conf"
 	"godwit/internal/streaming/text"
 )
 

@@ -6,10 +6,10 @@ import (
 	"io"
 	"math"
 
+	"godwit/internal/codec"
+	"godwit/internal/conf"
 	"godwit/internal/job"
 	"godwit/internal/segment"
-	"godwit/internal/streaming/codec"
-	"godwit/internal/streaming/conf"
 	"godwit/internal/streaming/text"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
 
-	"godwit/internal/streaming/conf"
+	"godwit/internal/conf"
 )
 
 func TestSplit(t *testing.T) {

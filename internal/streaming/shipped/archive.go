@@ -11,8 +11,8 @@ import (
 	"path"
 	"strings"
 
+	"godwit/internal/codec"
 	"godwit/internal/job"
-	"godwit/internal/streaming/codec"
 )
 
 // Limits on what one archive may expand to.

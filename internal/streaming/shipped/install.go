@@ -10,9 +10,9 @@ import (
 	"slices"
 	"syscall"
 
+	"godwit/internal/codec"
 	"godwit/internal/job"
 	"godwit/internal/store"
-	"godwit/internal/streaming/codec"
 )
 
 // Install writes a job's shipped files into an empty folder, read-only and executable.
