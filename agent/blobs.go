@@ -105,9 +105,5 @@ func (j *liveJob) read(ctx context.Context, blob job.Blob) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, err := store.Get(j.agent.store, key)
-	if err == nil && job.BlobOf(text) != blob {
-		return nil, errors.Join(job.ErrMismatch, j.agent.store.Remove(key))
-	}
-	return text, err
+	return store.Get(j.agent.store, key)
 }

@@ -4,10 +4,14 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"time"
 
 	"godwit/internal/job"
 	"godwit/internal/ledger"
 )
+
+// retryPauses give a passing fault time to pass, since a task has only a few tries.
+var retryPauses = []time.Duration{time.Second / 4, 2 * time.Second, 8 * time.Second}
 
 // runner runs one node's tasks in order, in one slot.
 type runner struct {
@@ -34,6 +38,12 @@ func (r *runner) owe(tasks []job.Task) {
 func (r *runner) run(ctx context.Context) {
 	// The slot is free only when the ledger has all of the node's results.
 	defer r.outbox.hurry()
+	if retry := r.node.Retry; retry > 0 {
+		select {
+		case <-ctx.Done():
+		case <-time.After(retryPauses[min(retry, len(retryPauses))-1]):
+		}
+	}
 	for ctx.Err() == nil {
 		taskCtx, cancel := context.WithCancel(ctx)
 		task, found := r.next(cancel)

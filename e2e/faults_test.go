@@ -152,6 +152,20 @@ func TestBytesThatDifferFromTheirVerdictAreNeverPublished(t *testing.T) {
 	}
 }
 
+func TestInputThatACrashToreIsFetchedAgain(t *testing.T) {
+	w := newWorld(t)
+	w.up(clouds("ab"))
+	w.wordCount("mark started; await go", "", "")
+	id := w.detach()
+	w.awaitMark("started")
+	w.godwit("down").exits(0)
+	w.corrupt(w.stored("a-1", "*/blobs/*"))
+	w.write("marks/go", "")
+	w.godwit("up").exits(0)
+	require.Equal(t, 2*tasks, w.godwit("wait", id, "--json").exits(0).report().Tasks.Runs)
+	w.requireCounts("out")
+}
+
 func TestLostMapOutputIsMadeAgainByOneCloud(t *testing.T) {
 	w := newWorld(t)
 	w.up(site("a1", "a", "[[site.vm]]", "cores = 1") + site("a2", "a", "[[site.vm]]", "cores = 1"))

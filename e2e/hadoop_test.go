@@ -193,7 +193,7 @@ func TestHadoopsDeadResourceManagerIsNamed(t *testing.T) {
 	a.conf = w.path("conf")
 	w.up(a.site("a"))
 	w.wordCount("", "", "")
-	w.godwit("run", "job.toml", "--faults", "0").exits(12, "ResourceManager", "yarn.resourcemanager.address")
+	w.godwit("run", "job.toml", "--faults", "0").exits(12, "check that the ResourceManager named in")
 }
 
 // The subtests share two real clusters and a small embedded site, whose agents take a while to start.

@@ -38,19 +38,18 @@ func (s *State) Board(name string) Board {
 		if s.publisher(j) == name {
 			board.Publish = append(board.Publish, j.Header.ID)
 		}
-		// Disputes go first, so that a liar is excluded before it has spoilt more.
-		var disputed, others []Offer
+		var urgent, others []Offer
 		for _, node := range j.Nodes {
 			switch {
 			case node.Owner == name:
 				board.Owned = append(board.Owned, j.offer(node))
-			case node.Fresh && len(disputed) < agent.Slots && j.offers(node, agent):
-				disputed = append(disputed, j.offer(node))
-			case !node.Fresh && len(others) < agent.Slots && j.offers(node, agent):
+			case node.urgent() && len(urgent) < agent.Slots && j.offers(node, agent):
+				urgent = append(urgent, j.offer(node))
+			case !node.urgent() && len(others) < agent.Slots && j.offers(node, agent):
 				others = append(others, j.offer(node))
 			}
 		}
-		board.Open = slices.Concat(board.Open, disputed, others)
+		board.Open = slices.Concat(board.Open, urgent, others)
 	}
 	return board
 }

@@ -138,6 +138,22 @@ func TestAStallerIsReplacedOnceAndItsLateVoteCounts(t *testing.T) {
 	requireRightProof(m)
 }
 
+func TestABrokenSiteIsFoundOutOnOneTask(t *testing.T) {
+	for agents, want := range map[string]job.State{"a1 b1 c1": job.Verified, "a1 b1": job.Unverified} {
+		names := strings.Fields(agents)
+		m, abstentions := newModel(t, shape(100, 1), names...), 0
+		for m.report().State == job.Running {
+			if node, found := m.take("a1"); found {
+				abstentions++
+				m.do("a1", Command{Progress: &Progress{Job: theJob, Abstentions: []Abstention{{Node: node.ID, Epoch: node.Epoch, Task: node.Tasks[0]}}}})
+			}
+			m.work(names[1:]...)
+		}
+		require.Equal(t, want, m.report().State)
+		require.LessOrEqual(t, abstentions, maxSetbacks)
+	}
+}
+
 func TestALongTaskIsNotOverdue(t *testing.T) {
 	m := newModel(t, shape(1, 0), "a1", "b1", "c1")
 	m.take("b1")

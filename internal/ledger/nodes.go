@@ -11,28 +11,26 @@ import (
 type nodeKind struct {
 	replica int
 	voter   string
-	phase   job.Phase
 }
 
-// assign makes a voter owe a run. Maps are batched; a reduce or a disputed task has a node to itself.
-func (u *update) assign(r *Replica, id job.Task, voter string, fresh bool) {
-	kind := nodeKind{r.Number, voter, id.Phase}
+// assign makes a voter owe a run. Maps are batched; a reduce, a disputed task or a retry has a node to itself.
+func (u *update) assign(r *Replica, id job.Task, voter string, disputed bool) {
+	task, kind := r.task(id), nodeKind{r.Number, voter}
+	retry := task.setbacks(voter)
+	alone := id.Phase == job.Reduce || disputed || retry > 0
 	node := u.filling[kind]
-	if node == nil || node.Fresh != fresh || len(node.Tasks) >= u.batch(r, id.Phase, fresh) {
+	if alone || node == nil || len(node.Tasks) >= u.Header.Batch {
 		u.LastNode++
-		node = &Node{ID: u.LastNode, Replica: r.Number, Voter: voter, Fresh: fresh, Since: u.now}
-		u.Nodes, u.filling[kind] = append(u.Nodes, node), node
+		node = &Node{ID: u.LastNode, Replica: r.Number, Voter: voter, Fresh: disputed || r.Fresh, Retry: retry, Since: u.now}
+		if u.Nodes = append(u.Nodes, node); !alone {
+			u.filling[kind] = node
+		}
 	}
-	node.Tasks = append(node.Tasks, id)
-	r.task(id).Nodes = append(r.task(id).Nodes, node.ID)
+	node.Tasks, task.Nodes = append(node.Tasks, id), append(task.Nodes, node.ID)
 }
 
-func (u *update) batch(r *Replica, phase job.Phase, fresh bool) int {
-	if phase == job.Reduce || (fresh && !r.Fresh) {
-		return 1
-	}
-	return u.Header.Batch
-}
+// urgent nodes go first, so that a liar or a broken site is found out before it has spoilt more.
+func (n *Node) urgent() bool { return n.Fresh || n.Retry > 0 }
 
 // release takes a task out of those of its nodes that pass which. Nodes left empty go at the end of the update.
 func (u *update) release(r *Replica, id job.Task, which func(*Node) bool) {

@@ -40,7 +40,7 @@ func (s *State) tick(silent []string, now time.Time) {
 	}
 }
 
-// markOverdue gives up waiting for all the nodes of a voter that is late with one, and reports whether it found any.
+// markOverdue gives up on each voter that is late with a node, and reports whether it found any.
 func (u *update) markOverdue() bool {
 	busy := map[string]bool{}
 	for _, node := range u.Nodes {
@@ -63,15 +63,20 @@ func (u *update) markOverdue() bool {
 			}
 		}
 	}
+	u.giveUpOn(late)
+	return len(late) > 0
+}
+
+// giveUpOn marks all the nodes of some voters overdue, and has those voters asked last.
+func (u *update) giveUpOn(voters map[string]bool) {
 	for _, node := range u.Nodes {
-		if late[node.Voter] {
+		if voters[node.Voter] {
 			node.Overdue, u.replica(node.Replica).Overdue = true, true
 			if !slices.Contains(u.Slow, node.Voter) {
 				u.Slow = append(u.Slow, node.Voter)
 			}
 		}
 	}
-	return len(late) > 0
 }
 
 // expected is the least time that another voter took for a task. The ledger measured it, so a staller cannot inflate it.

@@ -100,7 +100,11 @@ func (u *update) finish(r *Replica, id job.Task, agent *Agent) time.Duration {
 func (u *update) setBack(r *Replica, id job.Task, voter, excuse string) {
 	task := r.task(id)
 	task.Setbacks, task.Excuse = append(task.Setbacks, voter), excuse
-	u.review(r, id)
+	if u.review(r, id); task.setbacks(voter) == triesInPlace && !slices.Contains(u.Slow, voter) {
+		// The whole site may be broken, and failing each of its tasks in turn could take hours.
+		u.giveUpOn(map[string]bool{voter: true})
+		u.reviewAll()
+	}
 }
 
 // accept makes the result of an attestation the task's verdict.

@@ -154,8 +154,9 @@ type Node struct {
 	Replica int        `json:"replica,omitempty"`
 	Voter   string     `json:"voter"`
 	Tasks   []job.Task `json:"tasks"`
-	// Fresh marks a disputed task.
+	// Fresh marks a disputed task. Retry counts the voter's setbacks with it.
 	Fresh bool `json:"fresh,omitempty"`
+	Retry int  `json:"retry,omitempty"`
 	// Epoch rises with every change of Owner, so a claim made on an old view fails.
 	Owner string `json:"owner,omitempty"`
 	Epoch int    `json:"epoch"`
@@ -243,3 +244,12 @@ func (t *Task) votes() []verdict.Vote {
 
 // has reports whether a run left the verified output, and still holds it.
 func (t *Task) has(run Run) bool { return t.Verdict != nil && run.Result == *t.Verdict && !run.Lost }
+
+func (p *Poll) setbacks(voter string) (n int) {
+	for _, other := range p.Setbacks {
+		if other == voter {
+			n++
+		}
+	}
+	return n
+}

@@ -8,8 +8,11 @@ import (
 	"godwit/internal/verdict"
 )
 
-// maxSetbacks is how often a voter may abstain on one task, or lose its output, before it is not asked again.
-const maxSetbacks = 4
+// A setback is an abstention or a loss of output. After so many on one task, others are preferred, and then the voter is not asked.
+const (
+	triesInPlace = 2
+	maxSetbacks    = 4
+)
 
 // update is one command's work on one running job.
 type update struct {
@@ -94,7 +97,7 @@ func (u *update) review(r *Replica, id job.Task) {
 	switch decision := ballot.Decide(); decision.Action {
 	case verdict.Add, verdict.Recheck:
 		for _, voter := range decision.Voters {
-			u.assign(r, id, voter, r.Fresh || decision.Action == verdict.Recheck)
+			u.assign(r, id, voter, decision.Action == verdict.Recheck)
 		}
 	case verdict.StopNondeterministic:
 		r.Stop = u.nondeterministic(&id)
@@ -137,17 +140,13 @@ func (u *update) rank(able []string, poll *Poll) []string {
 	if len(poll.Setbacks)+len(u.Slow) == 0 {
 		return able
 	}
-	setbacks := map[string]int{}
-	for _, voter := range poll.Setbacks {
-		setbacks[voter]++
-	}
 	penalty := func(voter string) int {
 		if slices.Contains(u.Slow, voter) {
 			return maxSetbacks
 		}
-		return setbacks[voter] / 2
+		return poll.setbacks(voter) / triesInPlace
 	}
-	ranked := slices.DeleteFunc(slices.Clone(able), func(voter string) bool { return setbacks[voter] >= maxSetbacks })
+	ranked := slices.DeleteFunc(slices.Clone(able), func(voter string) bool { return poll.setbacks(voter) >= maxSetbacks })
 	slices.SortStableFunc(ranked, func(a, b string) int { return penalty(a) - penalty(b) })
 	return ranked
 }

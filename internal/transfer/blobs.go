@@ -110,22 +110,51 @@ func (d *Depot) openBlob(ctx context.Context, reader trust.Member, request blobR
 	return stretchOf(file, 0, request.Blob.Size), nil
 }
 
-func (d *Depot) keepBlob(id job.ID, blob job.Blob, from io.Reader) error {
+// blobState is locked by whoever fetches or checks the blob, so that tasks that need the same one do that once.
+type blobState struct {
+	sync.Mutex
+	// sound says that this process has hashed the stored copy. One from before a crash may be torn.
+	sound bool
+}
+
+func (d *Depot) lockBlob(id job.ID, blob job.Blob) *blobState {
+	value, _ := d.cache(id).LoadOrStore(blob, &blobState{})
+	state := value.(*blobState)
+	state.Lock()
+	return state
+}
+
+func (d *Depot) keepBlob(id job.ID, blob job.Blob, state *blobState, from io.Reader) error {
 	err := store.Put(d.Store, blobKey(id, blob), blob.Check(from))
-	if err == nil {
+	if state.sound = err == nil; state.sound {
 		d.Received(blob.Size)
 	}
 	return err
 }
 
+// hasBlob deletes a copy that is not sound.
+func (d *Depot) hasBlob(id job.ID, blob job.Blob, state *blobState) bool {
+	if state.sound {
+		return true
+	}
+	file, err := d.Store.Open(blobKey(id, blob))
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	_, err = store.Copy(io.Discard, blob.Check(io.NewSectionReader(file, 0, blob.Size)))
+	if state.sound = err == nil; errors.Is(err, job.ErrMismatch) {
+		_ = d.Store.Remove(blobKey(id, blob)) // If that fails, so does storing the next copy.
+	}
+	return state.sound
+}
+
 // Blob returns the key of a blob, after fetching it from the first of the sources that delivers, if it is not here.
 func (d *Depot) Blob(ctx context.Context, id job.ID, blob job.Blob, sources func() ([]gossip.Peer, error)) (string, error) {
-	// Tasks that need the same blob take turns, so that it crosses the network once.
-	turn, _ := d.cache(id).LoadOrStore(blob, &sync.Mutex{})
-	turn.(*sync.Mutex).Lock()
-	defer turn.(*sync.Mutex).Unlock()
-	if file, err := d.Store.Open(blobKey(id, blob)); err == nil {
-		return blobKey(id, blob), file.Close()
+	state := d.lockBlob(id, blob)
+	defer state.Unlock()
+	if d.hasBlob(id, blob, state) {
+		return blobKey(id, blob), nil
 	}
 	peers, err := sources()
 	if err != nil {
@@ -133,7 +162,7 @@ func (d *Depot) Blob(ctx context.Context, id job.ID, blob job.Blob, sources func
 	}
 	var failures error
 	for _, peer := range peers {
-		err := pullBlob(ctx, d.Host, peer, blobRequest{id, blob}, func(r io.Reader) error { return d.keepBlob(id, blob, r) })
+		err := pullBlob(ctx, d.Host, peer, blobRequest{id, blob}, func(r io.Reader) error { return d.keepBlob(id, blob, state, r) })
 		if err == nil {
 			return blobKey(id, blob), nil
 		}
@@ -182,7 +211,9 @@ func (d *Depot) serveStock(_ context.Context, from trust.Member, conn *gossip.Co
 	var err error
 	buffered := bufio.NewReaderSize(conn, sendBuffer)
 	for _, blob := range request.Blobs {
-		if err = d.keepBlob(request.Job, blob, buffered); err != nil {
+		state := d.lockBlob(request.Job, blob)
+		err = d.keepBlob(request.Job, blob, state, buffered)
+		if state.Unlock(); err != nil {
 			_ = d.Forget(request.Job) // If that fails too, the sweep tries again.
 			break
 		}

@@ -34,7 +34,7 @@ type Depot struct {
 	// Sent and Received count bulk bytes.
 	Sent, Received func(bytes int64)
 
-	// caches has a *sync.Map for each job, from an attempt to its *Index and from a blob to its lock.
+	// caches has a *sync.Map for each job, from an attempt to its *Index and from a blob to its *blobState.
 	caches sync.Map
 }
 
