@@ -96,19 +96,24 @@ func takeHadoopArgs(cmd *cobra.Command, run func(args []string) error) {
 		flags := cmd.Flags()
 		flags.AddFlagSet(cmd.InheritedFlags())
 		end := 0
-		for end < len(args) && strings.HasPrefix(args[end], "--") {
-			name, _, joined := strings.Cut(args[end][2:], "=")
-			flag := flags.Lookup(name)
-			if flag == nil || name == "help" {
-				break
+		for end < len(args) && ownFlag(cmd, args[end]) != nil {
+			if arg := args[end]; !strings.Contains(arg, "=") && ownFlag(cmd, arg).NoOptDefVal == "" {
+				end++
 			}
-			if end++; !joined && flag.NoOptDefVal == "" {
-				end = min(end+1, len(args))
-			}
+			end = min(end+1, len(args))
 		}
 		if err := flags.Parse(args[:end]); err != nil {
 			return err
 		}
 		return run(args[end:])
 	}
+}
+
+// ownFlag returns the flag of Godwit's that an argument names, or nil.
+func ownFlag(cmd *cobra.Command, arg string) *pflag.Flag {
+	name, _, _ := strings.Cut(arg, "=")
+	if name, long := strings.CutPrefix(name, "--"); long && name != "help" {
+		return cmd.Flags().Lookup(name)
+	}
+	return nil
 }

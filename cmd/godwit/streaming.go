@@ -27,6 +27,11 @@ func streamingCommand(g *globals) *cobra.Command {
 			return cmd.Help()
 		}
 		if err != nil {
+			for _, arg := range args {
+				if ownFlag(cmd, arg) != nil {
+					return fmt.Errorf("%s is one of Godwit's flags, which go before Hadoop's; move it to the front", arg)
+				}
+			}
 			return err
 		}
 		launch.detach = launch.detach || options.Background

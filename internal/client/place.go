@@ -42,7 +42,7 @@ func rankVoters(sites []config.Site, agents []ledger.Agent, runtime job.Runtime,
 		voters, unit = groupAgents(agents, job.AcrossVMs, input), "VMs in one cloud"
 	}
 	if len(voters) <= verify.Faults && lacking {
-		return nil, fmt.Errorf("this job needs Java and Hadoop's jars in %d %s, and %d have them; "+
+		return nil, fmt.Errorf("the job must run in %d %s with Java and Hadoop's jars, and %d have them; "+
 			"set HADOOP_HOME, or give sites a hadoop_home, before the cluster starts", uint(verify.Faults)+1, unit, len(voters))
 	}
 	if len(voters) <= verify.Faults {

@@ -43,7 +43,7 @@ func (l Local) ReadDir(path string) ([]Entry, error) {
 
 // Open implements Source. A pipe or device is refused, since it has no size to split and cannot be read twice.
 func (Local) Open(path string) (Reader, error) {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() && path != os.DevNull {
 		return nil, fmt.Errorf("%s is not a regular file; copy its contents to one", path)
 	}
 	return os.Open(path)

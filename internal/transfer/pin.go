@@ -60,7 +60,8 @@ func pin(ctx context.Context, files []*job.File, atOnce int, hash func(turn int,
 	turns := 0
 	for _, file := range files {
 		file.Chunks = make([]job.Digest, file.ChunkCount())
-		for first := 0; first < len(file.Chunks) && ctx.Err() == nil; first += spanChunks {
+		// An empty file gets a turn too, to show that it really is one.
+		for first := 0; first < max(1, len(file.Chunks)) && ctx.Err() == nil; first += spanChunks {
 			turn := turns
 			turns++
 			hashing.Go(func() error {
@@ -80,6 +81,11 @@ func (s span) hash(source store.Source) ([]job.Digest, error) {
 		return nil, err
 	}
 	defer file.Close()
+	if s.Size == 0 {
+		if n, _ := file.ReadAt(make([]byte, 1), 0); n > 0 {
+			return nil, fmt.Errorf("%s has no size but is not empty; copy its contents to an ordinary file", s.Path)
+		}
+	}
 	var digests []job.Digest
 	for offset := int64(s.First) * job.ChunkSize; offset < s.Size && len(digests) < spanChunks; offset += job.ChunkSize {
 		sum, size := job.NewHasher(), min(job.ChunkSize, s.Size-offset)
