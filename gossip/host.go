@@ -68,7 +68,7 @@ func NewHost(identity trust.Identity, listen ...string) (*Host, error) {
 	inner, err := libp2p.New(
 		libp2p.Identity(key), libp2p.NoListenAddrs, libp2p.ListenAddrStrings(listen...),
 		libp2p.Transport(tcp.NewTCPTransport, tcp.DisableReuseport()),
-		libp2p.Security(tls.ID, tls.New), libp2p.Muxer(yamux.ID, yamux.DefaultTransport),
+		libp2p.Security(tls.ID, tls.New), libp2p.Muxer(yamux.ID, multiplexer()),
 		libp2p.ResourceManager(resources), libp2p.ConnectionManager(connmgr.NullConnMgr{}),
 		libp2p.DisableRelay(), libp2p.DisableMetrics(), libp2p.DisableIdentifyAddressDiscovery(), libp2p.Ping(false),
 	)
@@ -89,6 +89,13 @@ func (h *Host) Greet(ctx context.Context, to Peer) error {
 		return err
 	}
 	return conn.Close()
+}
+
+// multiplexer starts streams with a window that keeps both ends busy, and lets it grow enough to fill a long link.
+func multiplexer() *yamux.Transport {
+	config := *yamux.DefaultTransport
+	config.InitialStreamWindowSize, config.MaxStreamWindowSize = 2<<20, 64<<20
+	return &config
 }
 
 // limits replaces libp2p's defaults, which reset a peer's streams beyond about 64 of one protocol.

@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"golang.org/x/sys/unix"
 )
 
 // Local is this machine's file system.
@@ -58,7 +60,7 @@ func (l Local) Create(path string) (io.WriteCloser, error) {
 	if err != nil {
 		return nil, err
 	}
-	return syncedFile{file}, nil
+	return &syncedFile{file: file}, nil
 }
 
 // Rename implements Volume. On its own, rename(2) would replace a file or an empty folder.
@@ -81,14 +83,29 @@ func (Local) MkdirAll(path string) error { return os.MkdirAll(path, 0o777) }
 // RemoveAll implements Volume.
 func (Local) RemoveAll(path string) error { return os.RemoveAll(path) }
 
-type syncedFile struct{ *os.File }
+// writeBehind is how many bytes are written before the disk is set to work on them, so that little is left for the last sync.
+const writeBehind = 4 << 20
 
-func (f syncedFile) Close() error { return errors.Join(f.Sync(), f.File.Close()) }
+type syncedFile struct {
+	file             *os.File
+	written, started int64
+}
+
+func (f *syncedFile) Write(data []byte) (int, error) {
+	n, err := f.file.Write(data)
+	if f.written += int64(n); f.written-f.started >= writeBehind {
+		_ = unix.SyncFileRange(int(f.file.Fd()), f.started, f.written-f.started, unix.SYNC_FILE_RANGE_WRITE) // It is only a hint.
+		f.started = f.written
+	}
+	return n, err
+}
+
+func (f *syncedFile) Close() error { return errors.Join(f.file.Sync(), f.file.Close()) }
 
 func syncPath(path string) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
-	return syncedFile{file}.Close()
+	return (&syncedFile{file: file}).Close()
 }
