@@ -15,14 +15,14 @@ var rows = [][]string{
 	{"cmd/godwit", "bench", "internal/job/enginetest", "internal/store/storetest"},
 	{"agent", "internal/client"},
 	{"migrate", "hadoopctl", "internal/streaming", "internal/quorum", "internal/transfer"},
-	{"predict", "gossip", "internal/ledger", "internal/store", "internal/cloud", "internal/segment"},
+	{"gossip", "internal/ledger", "internal/store", "internal/cloud", "internal/segment"},
 	{"internal/verdict"},
-	{"internal/trust", "internal/config", "internal/record", "internal/catalog", "internal/conf", "internal/codec"},
-	{"internal/job", "internal/money", "internal/seeded"},
+	{"internal/trust", "internal/config", "internal/record", "internal/conf", "internal/codec"},
+	{"internal/job", "internal/seeded"},
 }
 
 // pure packages are given their time and randomness, so that a simulator can drive them.
-var pure = []string{"migrate", "predict", "internal/ledger", "internal/verdict"}
+var pure = []string{"migrate", "internal/ledger", "internal/verdict"}
 
 func place(path string) (name string, row int) {
 	for row, names := range rows {
