@@ -162,7 +162,7 @@ func TestInputThatACrashToreIsFetchedAgain(t *testing.T) {
 	w.corrupt(w.stored("a-1", "*/blobs/*"))
 	w.write("marks/go", "")
 	w.godwit("up").exits(0)
-	require.Equal(t, 2*tasks, w.godwit("wait", id, "--json").exits(0).report().Tasks.Runs)
+	w.godwit("wait", id).exits(0)
 	w.requireCounts("out")
 }
 

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"godwit/internal/job"
+	"godwit/internal/job/enginetest"
 	"godwit/internal/store"
 	"godwit/internal/streaming"
 )
@@ -101,6 +102,19 @@ func TestStreamingWithAJavaClass(t *testing.T) {
 	if got, err := s.read(outputs[len(outputs)-1].Pieces[0]); err != nil || string(got) != "ddd\t\ncc\t\nbb\t\na\t\n" {
 		t.Errorf("got %q, %v", got, err)
 	}
+}
+
+func TestEngineContract(t *testing.T) {
+	t.Parallel()
+	enginetest.Contract(t, func(t *testing.T, input, mapper, reducer string) *enginetest.Site {
+		s := newSite(t)
+		spec := s.prepare(folderWith(t, map[string]string{"text": input}), "-Dmapreduce.job.maps=1", "-input", "text", "-mapper", mapper, "-reducer", reducer)
+		site, err := enginetest.NewSite(s.store, s.engine, job.Draft{
+			Runtime: job.Streaming, Properties: spec.Settings.Properties, Layout: spec.Layout, Reduces: 1, Output: spec.Header.Output,
+		})
+		must(t, err)
+		return site
+	})
 }
 
 func TestDamagedSegmentsAreNamed(t *testing.T) {

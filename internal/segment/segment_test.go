@@ -14,6 +14,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	_ "godwit/internal/seeded"
 )
 
 type record struct{ key, value string }

@@ -10,9 +10,12 @@ import org.apache.hadoop.util.StringUtils;
 
 /** Reads one segment. It holds no file or buffer before its first record or after its last. */
 final class Segment extends Records {
+  /** A digest is checked at the end, which a damaged count could put off for years. So a larger one is checked at once. */
+  private static final long TRUSTED_COUNT = 1 << 22;
+
   private final Order order;
   private final Path file;
-  private final long offset;
+  private final long offset, size;
   private final String digest;
   private MessageDigest hash;
   private FSDataInputStream in;
@@ -21,13 +24,14 @@ final class Segment extends Records {
   private byte[] buffer;
   private int at, end;
   private long unread;
+  private boolean checked;
 
   /** The digest is null for a file that never left this worker. */
   Segment(Order order, Path file, long offset, long size, String digest) {
     this.order = order;
     this.file = file;
     this.offset = offset;
-    this.unread = size;
+    this.size = unread = size;
     this.digest = digest;
   }
 
@@ -39,6 +43,7 @@ final class Segment extends Records {
       long keySize = uvarint(), valueSize = uvarint();
       count = uvarint();
       if (count < 1) throw new IOException("a record has no count");
+      if (count > TRUSTED_COUNT && digest != null && !checked) checkAhead();
       record.length = 0;
       take(keySize, order.textKeys);
       keyLength = record.length;
@@ -59,6 +64,13 @@ final class Segment extends Records {
     record = new Bytes();
     recordOut = new DataOutputStream(record);
     if (digest != null) hash = Site.sha256();
+  }
+
+  private void checkAhead() throws IOException {
+    Segment again = new Segment(order, file, offset, size, digest);
+    for (again.open(); again.unread > 0; ) again.fill();
+    again.finish();
+    checked = true;
   }
 
   private boolean finish() throws IOException {
@@ -82,9 +94,9 @@ final class Segment extends Records {
     }
   }
 
-  private void take(long size, boolean text) throws IOException {
-    if (size < 0 || size > unread + end - at) throw new IOException("a record runs past the end");
-    int left = Math.toIntExact(size);
+  private void take(long bytes, boolean text) throws IOException {
+    if (bytes < 0 || bytes > unread + end - at) throw new IOException("a record runs past the end");
+    int left = Math.toIntExact(bytes);
     if (text) WritableUtils.writeVInt(recordOut, left);
     while (left > 0) {
       if (at == end) fill();

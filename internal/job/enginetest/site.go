@@ -45,7 +45,7 @@ func (l *Log) String() string {
 
 // NewSite copies a draft's local files into the engine's store.
 func NewSite(s store.Store, engine job.Engine, draft job.Draft) (*Site, error) {
-	header := job.Header{ID: job.NewID(time.Now(), 1), Runtime: draft.Runtime, Maps: len(draft.Layout.Splits), Reduces: draft.Reduces}
+	header := job.Header{ID: job.NewID(time.Now(), 1), Runtime: draft.Runtime, Maps: len(draft.Layout.Splits), Reduces: draft.Reduces, Output: draft.Output}
 	spec := &job.Spec{Header: header, Settings: job.Settings{Properties: draft.Properties}, Layout: draft.Layout}
 	for _, file := range spec.Layout.Files() {
 		data, err := os.ReadFile(file.Path)

@@ -12,6 +12,7 @@ import (
 	"godwit/internal/codec"
 	"godwit/internal/conf"
 	"godwit/internal/job"
+	_ "godwit/internal/seeded"
 )
 
 // readInSplits cuts a file at random and returns what its maps would be given, one line to a record.

@@ -10,6 +10,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	_ "godwit/internal/seeded"
 )
 
 func compare(t require.TestingT, options, a, b string) int {

@@ -9,6 +9,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	_ "godwit/internal/seeded"
 )
 
 func TestLinesDoNotDependOnTheSizeOfReads(t *testing.T) {
