@@ -62,7 +62,7 @@ func TestAMistakeInAJobIsNamed(t *testing.T) {
 	for text, words := range map[string]string{
 		jobText + "fualts = 2":                           `line 15: unknown key "verify.fualts"`,
 		jobText + "\n[constraint]\nx = 1":                `line 16: unknown key "constraint"`,
-		"outdir = 1\n" + jobText:                          `line 1: unknown key "outdir"`,
+		"outdir = 1\n" + jobText:                         `line 1: unknown key "outdir"`,
 		jobText + "faults = 2\nFaults = 0":               `line 16: "verify.Faults" is also spelled`,
 		jobText + `faults = "one"`:                       "line 15",
 		jobText + "faults = -1":                          "faults is -1",

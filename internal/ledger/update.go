@@ -11,7 +11,7 @@ import (
 // A setback is an abstention or a loss of output. After so many on one task, others are preferred, and then the voter is not asked.
 const (
 	triesInPlace = 2
-	maxSetbacks    = 4
+	maxSetbacks  = 4
 )
 
 // update is one command's work on one running job.
