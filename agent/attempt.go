@@ -78,9 +78,7 @@ func (r *runner) execute(ctx context.Context, a *verdict.Attestation) error {
 		return err
 	}
 	for group := range strings.SplitSeq(spec.Settings.Properties[unverifiedGroups], ",") {
-		group = strings.TrimSpace(group)
-		output.Stats.Merge(job.Counters{group: output.Counters[group]})
-		delete(output.Counters, group)
+		output.Exempt(func(other string) bool { return other == strings.TrimSpace(group) })
 	}
 	a.Roots, a.Counters, a.Stats = index.Roots, output.Counters, output.Stats
 	return nil

@@ -9,23 +9,10 @@ import (
 	"strconv"
 	"strings"
 
+	"godwit/internal/conf"
 	"godwit/internal/job"
 	"godwit/internal/store"
 )
-
-const (
-	taskGroup         = "org.apache.hadoop.mapreduce.TaskCounter"
-	outputFormatGroup = "org.apache.hadoop.mapreduce.lib.output.FileOutputFormatCounter"
-)
-
-// builtInGroups are the counter groups that Hadoop keeps itself.
-var builtInGroups = []string{
-	taskGroup,
-	outputFormatGroup,
-	"org.apache.hadoop.mapreduce.JobCounter",
-	"org.apache.hadoop.mapreduce.FileSystemCounter",
-	"org.apache.hadoop.mapreduce.lib.input.FileInputFormatCounter",
-}
 
 // output reads a worker's report of a task that succeeded.
 func (a *attempt) output(result *message) (job.Output, error) {
@@ -46,14 +33,14 @@ func (a *attempt) output(result *message) (job.Output, error) {
 	for _, counter := range result.all("counter") {
 		amount, _ := strconv.ParseInt(counter.text(4), 10, 64)
 		switch group := counter.text(0); {
-		case !slices.Contains(builtInGroups, group):
+		case !conf.IsBuiltInGroup(group):
 			output.Counters.Add(group, counter.text(1), amount)
-		case group == outputFormatGroup:
+		case group == conf.OutputFormatCounters:
 			// Hadoop takes this from its file systems' statistics, which the overlay does not keep.
 			for _, file := range files {
 				output.Stats.Add(counter.text(2), counter.text(3), file.Size)
 			}
-		case amount != 0 || group == taskGroup:
+		case amount != 0 || group == conf.TaskCounters:
 			output.Stats.Add(counter.text(2), counter.text(3), amount)
 		}
 	}

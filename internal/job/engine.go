@@ -47,6 +47,16 @@ type Output struct {
 	Stats Counters
 }
 
+// Exempt moves some groups of counters to Stats.
+func (o *Output) Exempt(which func(group string) bool) {
+	for group, names := range o.Counters {
+		if which(group) {
+			o.Stats.Merge(Counters{group: names})
+			delete(o.Counters, group)
+		}
+	}
+}
+
 // Piece is a segment or an output file, and its place in the store.
 type Piece struct {
 	Part

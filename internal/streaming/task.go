@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"godwit/internal/conf"
 	"godwit/internal/job"
 	"godwit/internal/segment"
 	"godwit/internal/store"
@@ -57,6 +58,7 @@ func (t *task) execute() (output job.Output, err error) {
 		return job.Output{}, err
 	}
 	output.Counters = t.reports.Counters
+	output.Exempt(conf.IsBuiltInGroup)
 	for name, amount := range t.records {
 		output.Stats.Add("Map-Reduce Framework", name, *amount)
 	}
