@@ -33,7 +33,7 @@ func (a *agent) openSite() error {
 	if settings.HadoopHome == "" {
 		return nil
 	}
-	install := hadoopctl.Install{Home: settings.HadoopHome, Conf: settings.HadoopConf, Principal: settings.Principal, Keytab: settings.Keytab}
+	install := hadoopctl.InstallOf(settings)
 	if err := install.Check(); err != nil {
 		return err
 	}

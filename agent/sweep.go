@@ -61,7 +61,9 @@ func (s *sweeper) sweep(ctx context.Context) error {
 		return nil
 	}
 	stored, err := s.depot.Stored()
-	for _, id := range append(stored, s.jobs.ids()...) {
+	ids := slices.Concat(stored, s.jobs.ids()) // Most jobs are in both lists.
+	slices.Sort(ids)
+	for _, id := range slices.Compact(ids) {
 		if slices.Contains(*open, id) || !s.ended(ctx, id) {
 			continue
 		}

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"godwit/internal/config"
 )
 
 // Install says where Hadoop is on this machine.
@@ -18,6 +20,11 @@ type Install struct {
 	Conf string
 	// Principal and Keytab are for a cluster that uses Kerberos.
 	Principal, Keytab string
+}
+
+// InstallOf is where a site's settings say that Hadoop is.
+func InstallOf(site config.Site) Install {
+	return Install{Home: site.HadoopHome, Conf: site.HadoopConf, Principal: site.Principal, Keytab: site.Keytab}
 }
 
 // Check names what is missing, without starting a JVM.

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -25,10 +24,6 @@ type hadoopSite struct {
 	hdfs.Cluster
 }
 
-func installOf(site config.Site) hadoopctl.Install {
-	return hadoopctl.Install{Home: site.HadoopHome, Conf: site.HadoopConf, Principal: site.Principal, Keytab: site.Keytab}
-}
-
 // Hadoop is the installation that runs drivers: the user's own, as with `hadoop jar`, or else a site's.
 func (c *Cluster) Hadoop() hadoopctl.Install {
 	install := hadoopctl.Install{Home: os.Getenv("HADOOP_HOME")}
@@ -45,7 +40,7 @@ func (c *Cluster) Hadoop() hadoopctl.Install {
 func (c *Cluster) hadoopSites() (sites []hadoopSite, err error) {
 	for _, site := range c.Config.Sites {
 		if site.Engine == config.HadoopEngine {
-			cluster, err := hdfs.Load(installOf(site).ConfDir())
+			cluster, err := hdfs.Load(hadoopctl.InstallOf(site).ConfDir())
 			if err != nil {
 				return nil, fmt.Errorf("site %s: %w", site.Name, err)
 			}
@@ -57,7 +52,7 @@ func (c *Cluster) hadoopSites() (sites []hadoopSite, err error) {
 
 // homeOf finds the site that a path lives in. It is the zero site for a path on this machine.
 func (c *Cluster) homeOf(path string) (hadoopSite, error) {
-	if !isRemote(path) {
+	if store.URIRoot(path) == "" {
 		return hadoopSite{}, nil
 	}
 	if !hdfs.Is(path) {
@@ -154,12 +149,12 @@ func routeByRoot(open func(path string) (store.Volume, error)) store.Router {
 	var mu sync.Mutex
 	volumes := map[string]store.Volume{}
 	return func(path string) (store.Volume, error) {
-		if !isRemote(path) {
+		root := store.URIRoot(path)
+		if root == "" {
 			return store.Local{}, nil
 		}
 		mu.Lock()
 		defer mu.Unlock()
-		root := remoteRoot.FindString(path)
 		if volumes[root] == nil {
 			volume, err := open(path)
 			if err != nil {
@@ -170,10 +165,6 @@ func routeByRoot(open func(path string) (store.Volume, error)) store.Router {
 		return volumes[root], nil
 	}
 }
-
-var remoteRoot = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]*://[^/]*`)
-
-func isRemote(path string) bool { return remoteRoot.MatchString(path) }
 
 func (s *Session) files(ctx context.Context) store.Volume {
 	return s.cluster.Files(ctx, func() (*Session, error) { return s, nil })

@@ -4,19 +4,18 @@ package input
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"strings"
 	"unicode/utf8"
-)
 
-var uriStart = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]*://[^/]*`)
+	"godwit/internal/store"
+)
 
 // anchor cuts a name into the folder that it starts at, which is never a pattern, and the rest.
 func anchor(dir, name string) (start, rest string) {
 	if rest, ok := strings.CutPrefix(name, "file:/"); ok {
 		return "/", strings.TrimPrefix(rest, "/localhost/")
 	}
-	if root := uriStart.FindString(name); root != "" {
+	if root := store.URIRoot(name); root != "" {
 		return root + "/", name[len(root):]
 	}
 	if path.IsAbs(name) {
@@ -27,7 +26,7 @@ func anchor(dir, name string) (start, rest string) {
 
 // Join is path.Join, but it leaves a URI's scheme and authority alone.
 func Join(folder, name string) string {
-	root := uriStart.FindString(folder)
+	root := store.URIRoot(folder)
 	return root + path.Join("/", folder[len(root):], name)
 }
 
